@@ -1,0 +1,5 @@
+export * from "./cache";
+export * from "./conda";
+export * from "./debian";
+export * from "./obstacles";
+export * from "./programs";
