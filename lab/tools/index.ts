@@ -3,3 +3,4 @@ export * from "./conda";
 export * from "./debian";
 export * from "./obstacles";
 export * from "./programs";
+export * from "./processes";

@@ -1,0 +1,8 @@
+// The process behind plugin.sh. Arguments: the plugin's file name, then the engine's own, which end with its address.
+import { serveLanguageHost } from "./language-host";
+import { providerPlugins } from "./plugins";
+import { serveProvider } from "./provider-server";
+
+const fileName = process.argv[2];
+if (fileName === "pulumi-language-nodejs") serveLanguageHost(process.argv[process.argv.length - 1]);
+else serveProvider(providerPlugins[fileName.replace("pulumi-resource-", "")]());

@@ -1,0 +1,23 @@
+import { Properties } from "../properties";
+
+/**
+ * The AWS provider's settings in the lab. Only the region and the default tags come from the program,
+ * so no program can point the provider at a real account.
+ */
+export function awsConfig(requested: Properties): Properties {
+  const endpoint = process.env.AWS_ENDPOINT_URL;
+  if (!endpoint) throw new Error("AWS_ENDPOINT_URL is not set: the lab's AWS plugin runs only against local AWS");
+  // The SDK sends a provider's structured settings as JSON text.
+  const { defaultTags = null } = requested;
+  return {
+    region: requested.region ?? process.env.AWS_REGION ?? null,
+    defaultTags: typeof defaultTags === "string" ? [JSON.parse(defaultTags)] : defaultTags && [defaultTags],
+    skipMetadataApiCheck: "true",
+    skipCredentialsValidation: true,
+    s3UsePathStyle: true,
+    maxRetries: 2,
+    // S3 Control puts the account id in front of the endpoint's host, a name that only the endpoint itself can serve.
+    httpProxy: endpoint,
+    httpsProxy: endpoint,
+  };
+}
