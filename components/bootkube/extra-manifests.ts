@@ -1,0 +1,71 @@
+import type { ScalarTag } from "yaml";
+import { isMap, valueAt, type Fields } from "../node/snippets/shape";
+import { GO_FALSE, GO_INTEGER, GO_TRUE, goInteger, readYaml } from "../node/snippets/yaml";
+import type { Findings } from "../problems";
+
+const MAX_MANIFEST_MIB = 8;
+const GO_FLOAT = /^([-+]?(\.\d+|\d[\d_]*(\.[\d_]*)?)([eE][-+]?\d+)?|[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN))$/;
+
+function scalar(name: string, test: RegExp, read: (text: string) => boolean | number): ScalarTag {
+  const resolve: ScalarTag["resolve"] = (text, onError) => {
+    const value = read(text);
+    const inexact = /^[-+]?\d+$/.test(text) && !Number.isSafeInteger(value);
+    if (inexact || !Number.isFinite(Number(value))) onError("JSON cannot hold this number exactly");
+    return value;
+  };
+  return { tag: `tag:yaml.org,2002:${name}`, default: true, test, resolve };
+}
+
+/** kubectl's YAML is 1.1 without its dates and base-60 numbers: 0644 is octal and `yes` is true, but 12:30 is text. */
+const KUBECTL_SCALARS = [
+  scalar("bool", GO_TRUE, () => true),
+  scalar("bool", GO_FALSE, () => false),
+  scalar("int", GO_INTEGER, goInteger),
+  scalar("float", GO_FLOAT, (text) => Number(text.replaceAll("_", ""))),
+  { tag: "tag:yaml.org,2002:binary", resolve: (text: string) => Buffer.from(text, "base64").toString() },
+];
+
+/**
+ * Reads YAML documents or JSON as kubectl does, with Lists flattened. Write the objects out as JSON, which every
+ * reader takes the same way. Manifests may be secret, so messages give positions and never values.
+ */
+export function parseManifests(text: string, path: string): Findings & { objects: Record<string, unknown>[] } {
+  const yaml = readYaml(text, KUBECTL_SCALARS, MAX_MANIFEST_MIB);
+  if ("error" in yaml) return { problems: [{ path, message: yaml.error }], warnings: [], objects: [] };
+
+  const found = yaml.documents.flatMap((document, index) =>
+    document === null ? [] : flatten(document, `document ${index + 1}`),
+  );
+  const problems = found.flatMap(({ object, place }) =>
+    [...faultsOf(object)].map((fault) => ({ path, message: `${place} ${fault}` })),
+  );
+  const warnings = found.length === 0 ? [{ path, message: "holds no objects" }] : [];
+  return { problems, warnings, objects: problems.length > 0 ? [] : found.map(({ object }) => object as Fields) };
+}
+
+function flatten(object: unknown, place: string): { object: unknown; place: string }[] {
+  if (!isMap(object) || typeof object.kind !== "string" || !object.kind.endsWith("List")) return [{ object, place }];
+  const { apiVersion, kind, items } = object;
+  if (items !== null && !Array.isArray(items)) return [{ object, place }];
+  // The API server leaves the type out of the items of a typed list, such as a ConfigMapList.
+  const inherited = kind === "List" ? {} : { apiVersion, kind: kind.slice(0, -"List".length) };
+  return (items ?? []).flatMap((item, index) =>
+    flatten(isMap(item) ? { ...inherited, ...item } : item, `${place}, item ${index + 1}`),
+  );
+}
+
+function* faultsOf(object: unknown): Generator<string> {
+  if (!isMap(object))
+    return yield "is not a Kubernetes object; pass a manifest's text, not a file name, URL or bare list";
+  for (const field of ["apiVersion", "kind", "metadata.name"]) {
+    const value = valueAt(object, field.split("."));
+    if (value === undefined || value === null || value === "") yield `has no ${field}`;
+    else if (typeof value !== "string") yield `needs text as its ${field}; quote it`;
+  }
+  for (const field of ["labels", "annotations"]) {
+    const values = valueAt(object, ["metadata", field]) ?? {};
+    if (!isMap(values) || Object.values(values).some((value) => value !== null && typeof value !== "string")) {
+      yield `needs a map of text as its metadata.${field}; quote values such as 1, true and yes`;
+    }
+  }
+}

@@ -1,0 +1,2 @@
+export { checkMergedKubeletConfig } from "./merged";
+export { checkKubeletSettings } from "./settings";

@@ -1,0 +1,2 @@
+export { checkSnippets } from "./clashes";
+export { parseSnippet } from "./parse";
