@@ -1,0 +1,53 @@
+# shellcheck shell=bash
+# Sourced by the other scripts: the node's settings and facts, and what several of them do.
+set -euo pipefail
+PATH=/opt/lokomotive/bin:$PATH
+
+# shellcheck source=/dev/null
+source /etc/lokomotive/node.env
+if [[ -f /run/lokomotive/facts.env ]]; then
+  # shellcheck source=/dev/null
+  source /run/lokomotive/facts.env
+fi
+
+fail() {
+  echo "error: $*" >&2
+  exit 1
+}
+
+# retry_until DEADLINE PAUSE COMMAND...: DEADLINE is a value of $SECONDS.
+retry_until() {
+  local deadline=$1 pause=$2
+  shift 2
+  until "$@"; do
+    ((SECONDS < deadline)) || return 1
+    sleep "$pause"
+  done
+}
+
+# kube_api PATH [CURL OPTION...]
+kube_api() {
+  curl --silent --show-error --fail --noproxy '*' --connect-timeout 3 --max-time 10 \
+    --cacert /etc/kubernetes/pki/ca.crt --cert "$API_CLIENT_CERTIFICATE" --key "$API_CLIENT_KEY" \
+    "${@:2}" "$API_URL$1"
+}
+
+# etcd_serves CLIENT_URL
+etcd_serves() {
+  curl --silent --noproxy '*' --max-time 3 --cacert /etc/kubernetes/pki/etcd/ca.crt \
+    --cert /etc/kubernetes/pki/apiserver-etcd-client.crt --key /etc/kubernetes/pki/apiserver-etcd-client.key \
+    "$1/health" | grep -q '"health":"true"'
+}
+
+# ensure_docker_image IMAGE
+ensure_docker_image() {
+  docker image inspect "$1" >/dev/null 2>&1 || docker pull --quiet "$1"
+}
+
+# Filters text that leaves the node: tokens, passwords in URLs and anything long enough to be a key.
+redact() {
+  sed -E -e 's/\b[a-z0-9]{6}\.[a-z0-9]{16}\b/[token]/g' \
+    -e 's#(://)[^/@[:space:]]+@#\1[credentials]@#g' \
+    -e 's#(https?://[^?[:space:]]+)\?[^"[:space:]]+#\1#g' \
+    -e 's#[A-Za-z0-9+/]{60,}=*#[data]#g' | tr -d '\000-\010\013-\037' | cut -c 1-700
+}
