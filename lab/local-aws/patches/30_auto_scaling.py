@@ -3,7 +3,7 @@
 import uuid
 from collections import Counter
 
-from moto.autoscaling.models import FakeAutoScalingGroup, InstanceState
+from moto.autoscaling.models import FakeAutoScalingGroup, InstanceState, LifecycleHook
 from moto.autoscaling.responses import AutoScalingResponse
 from moto.core.responses import ActionResult
 from moto.core.utils import camelcase_to_underscores, utcnow
@@ -18,6 +18,7 @@ KEPT_SETTINGS = [
 ]
 
 moto_update = FakeAutoScalingGroup.update
+moto_create_hook = LifecycleHook.__init__
 
 
 def launch_instances(group, count_needed, propagated_tags) -> None:
@@ -70,6 +71,12 @@ def update(group, *args, **kwargs) -> None:
     moto_update(group, *args, **kwargs)
 
 
+def create_hook(hook, *args, **kwargs) -> None:
+    """moto gives every hook a made-up role and queue."""
+    moto_create_hook(hook, *args, **kwargs)
+    hook.role_arn = hook.notification_target_arn = None
+
+
 def group_of(response):
     return response.autoscaling_backend.autoscaling_groups[response._get_param("AutoScalingGroupName")]
 
@@ -109,6 +116,7 @@ def describe_instance_refreshes(response) -> ActionResult:
 
 FakeAutoScalingGroup.replace_autoscaling_group_instances = launch_instances
 FakeAutoScalingGroup.update = update
+LifecycleHook.__init__ = create_hook
 AutoScalingResponse.create_auto_scaling_group = keeping_settings(AutoScalingResponse.create_auto_scaling_group)
 AutoScalingResponse.update_auto_scaling_group = keeping_settings(AutoScalingResponse.update_auto_scaling_group)
 AutoScalingResponse.start_instance_refresh = start_instance_refresh
