@@ -1,0 +1,102 @@
+import { readdirSync } from "node:fs";
+import path from "node:path";
+import { installKubernetesTools, Progress } from "../tools";
+import { ContainerImage, Layer } from "./image-archive";
+import { prepareDebianRoot } from "./root-file-system";
+
+type ImageKey =
+  | "kubelet"
+  | "etcd"
+  | "kubectl"
+  | "apiServer"
+  | "controllerManager"
+  | "scheduler"
+  | "kubeProxy"
+  | "coreDns"
+  | "flannel"
+  | "flannelCniPlugin";
+
+/** An image for tests' pods: BusyBox, with `sh`, `httpd`, `wget` and `nslookup`. */
+export const testImage = "registry.lab.test/busybox:1";
+
+/** The default of Debian's containerd. */
+const pauseImage = "registry.k8s.io/pause:3.6";
+
+const libraries = "/lib/x86_64-linux-gnu";
+
+/** Like the base of the real images, this has no shell. */
+const distroless: Layer = {
+  debian: ["libc.so.6", "libresolv.so.2", "libpthread.so.0", "libdl.so.2"].map((name) => `${libraries}/${name}`),
+  texts: { "/etc/passwd": "root:x:0:0::/root:/sbin/nologin\n", "/etc/nsswitch.conf": "hosts: files dns\n" },
+};
+
+/** What the scripts that stand in for a program need. */
+export const scriptTools: Layer = {
+  debian: ["bash", "curl", "jq", "cat", "cp", "mv", "mkdir", "sleep"].map((name) => `/usr/bin/${name}`),
+  files: { "/usr/lib/kubernetes-api.sh": standIn("kubernetes-api") },
+  links: { "/bin/bash": "/usr/bin/bash", "/bin/sh": "/usr/bin/bash" },
+};
+
+/** The images of a cluster, under the given names: the real programs, but for flannel. */
+export async function kubernetesImages(
+  version: string,
+  names: Record<ImageKey, string>,
+  progress?: Progress,
+): Promise<ContainerImage[]> {
+  const [bin, debian] = await Promise.all([installKubernetesTools(progress, version), prepareDebianRoot(progress)]);
+  const programs = (...list: string[]): Layer => ({
+    files: Object.fromEntries(list.map((name) => [`/usr/local/bin/${name}`, path.join(bin, name)])),
+  });
+  const iptables = iptablesLayer(debian);
+  const busybox = (...applets: string[]): Layer => ({
+    debian: ["/bin/busybox"],
+    links: Object.fromEntries(applets.map((applet) => [`/bin/${applet}`, "busybox"])),
+  });
+  const onDocker = (name: string, layers: Layer[], entrypoint?: string[]): ContainerImage => ({
+    name,
+    runtime: "docker",
+    layers,
+    entrypoint,
+  });
+  const inPod: typeof onDocker = (...args) => ({ ...onDocker(...args), runtime: "containerd" });
+
+  const mountTools = { debian: ["mount", "umount", "findmnt", "nsenter", "du", "find"].map((n) => `/usr/bin/${n}`) };
+  // etcd 3.4 has no etcdutl, and its etcdctl takes the same `snapshot` commands.
+  const etcd = { ...programs("etcd", "etcdctl"), links: { "/usr/local/bin/etcdutl": "etcdctl" } };
+  const kubectl = { ...programs("kubectl"), links: { "/bin/kubectl": "/usr/local/bin/kubectl" } };
+  const flannel: Layer = {
+    debian: ["/sbin/ip", "/sbin/bridge", "/bin/busybox"],
+    files: { "/opt/bin/flanneld": standIn("flanneld"), "/opt/bin/install-conf": standIn("install-conf") },
+  };
+  const testApplets = ["sh", "httpd", "wget", "nslookup", "sleep", "echo", "cat", "hostname", "mkdir", "timeout"];
+  return [
+    onDocker(names.kubelet, [distroless, iptables, mountTools, programs("kubelet")], ["/usr/local/bin/kubelet"]),
+    onDocker(names.etcd, [distroless, etcd]),
+    onDocker(names.kubectl, [distroless, kubectl], ["/bin/kubectl"]),
+    inPod(names.apiServer, [distroless, programs("kube-apiserver")]),
+    inPod(names.controllerManager, [distroless, programs("kube-controller-manager")]),
+    inPod(names.scheduler, [distroless, programs("kube-scheduler")]),
+    inPod(names.kubeProxy, [distroless, iptables, programs("kube-proxy")]),
+    inPod(names.coreDns, [distroless, { files: { "/coredns": path.join(bin, "coredns") } }], ["/coredns"]),
+    inPod(names.flannel, [scriptTools, iptables, flannel], ["/opt/bin/flanneld"]),
+    inPod(names.flannelCniPlugin, [busybox("sh", "cp"), { files: { "/flannel": standIn("flannel-cni") } }]),
+    inPod(pauseImage, [{ files: { "/pause": path.join(debian, "usr/bin/catatonit") } }], ["/pause", "-P"]),
+    inPod(testImage, [busybox(...testApplets)]),
+  ];
+}
+
+function iptablesLayer(debianRoot: string): Layer {
+  const extensions = `/usr${libraries}/xtables`;
+  const commands = ["iptables", "ip6tables"].flatMap((name) => [name, `${name}-save`, `${name}-restore`]);
+  return {
+    debian: [
+      "/usr/sbin/xtables-nft-multi",
+      ...readdirSync(path.join(debianRoot, extensions)).map((name) => `${extensions}/${name}`),
+    ],
+    links: Object.fromEntries(commands.map((name) => [`/usr/sbin/${name}`, "xtables-nft-multi"])),
+  };
+}
+
+function standIn(name: string): string {
+  return path.join(__dirname, "stand-ins", `${name}.sh`);
+}
