@@ -15,6 +15,12 @@ const LABEL_BYTES: Record<string, number> = {
 export function* checkDisks({ storage = {} }: IgnitionConfig): Generator<Issue> {
   for (const [index, { device, partitions = [] }] of (storage.disks ?? []).entries()) {
     yield* checkCleanPath(device, ["storage", "disks", index, "device"]);
+    if (partitions.some(({ shouldExist }) => shouldExist === false) && partitions.some(({ number }) => !number)) {
+      yield {
+        at: ["storage", "disks", index],
+        message: 'deletes a partition, so each of its partitions needs a "number"',
+      };
+    }
     for (const [position, partition] of partitions.entries()) {
       yield* checkPartition(partition, partitions.slice(0, position), [
         "storage",

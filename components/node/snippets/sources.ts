@@ -1,6 +1,6 @@
 // Everything that Ignition fetches. No message repeats a URL: it may hold credentials, or the contents themselves.
 
-import { createHash } from "node:crypto";
+import { createHash, X509Certificate } from "node:crypto";
 import type { IgnitionConfig, IgnitionResource } from "../ignition";
 import { decodeDataUrl, inlineBytes, MAX_INFLATED_MIB } from "../ignition/data-url";
 import type { Issue, Location } from "./shape";
@@ -9,15 +9,13 @@ const WEB = ["http", "https"];
 const REMOTE = [...WEB, "s3", "gs", "tftp"];
 
 export function* checkSources({ ignition, storage = {} }: IgnitionConfig): Generator<Issue> {
-  const needingSource: [IgnitionResource[] | undefined, Location][] = [
-    [ignition.config?.merge, ["ignition", "config", "merge"]],
-    [ignition.security?.tls?.certificateAuthorities, ["ignition", "security", "tls", "certificateAuthorities"]],
-  ];
-  for (const [resources = [], at] of needingSource) {
-    for (const [index, resource] of resources.entries()) {
-      if (resource.source) yield* checkResource(resource, [...at, index]);
-      else yield { at: [...at, index], message: 'needs a "source"' };
-    }
+  for (const [index, config] of (ignition.config?.merge ?? []).entries()) {
+    const message = config.source ? refuseResource(config) : 'needs a "source"';
+    if (message) yield { at: ["ignition", "config", "merge", index], message };
+  }
+  for (const [index, bundle] of (ignition.security?.tls?.certificateAuthorities ?? []).entries()) {
+    const message = bundle.source ? (refuseResource(bundle) ?? refuseCertificates(bundle)) : 'needs a "source"';
+    if (message) yield { at: ["ignition", "security", "tls", "certificateAuthorities", index], message };
   }
   for (const proxy of ["httpProxy", "httpsProxy"] as const) {
     yield* checkWebUrl(ignition.proxy?.[proxy], ["ignition", "proxy", proxy]);
@@ -82,4 +80,18 @@ function refuseInline(resource: IgnitionResource): string | undefined {
     return "does not match its hash, which must be that of the uncompressed contents";
   }
   return undefined;
+}
+
+function refuseCertificates(bundle: IgnitionResource): string | undefined {
+  try {
+    const blocks =
+      inlineBytes(bundle)
+        ?.toString()
+        .trimEnd()
+        .split(/(?<=-----END CERTIFICATE-----)/) ?? [];
+    blocks.forEach((block) => new X509Certificate(block));
+    return undefined;
+  } catch {
+    return "must hold PEM certificates, and nothing after the last";
+  }
 }
