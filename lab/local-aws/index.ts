@@ -1,2 +1,3 @@
 export * from "./clients";
+export * from "./contents";
 export * from "./local-aws";
