@@ -30,6 +30,12 @@ describe("checkKubeletSettings", () => {
   });
 
   const cases = [
+    [
+      { config: { reservedSystemCPUs: "3-1", tlsCipherSuites: ["AES128-SHA"] } },
+      36,
+      'kubelet.config.reservedSystemCPUs: must be a list of CPUs in quotes, such as "0-1,4", not "3-1"',
+      'kubelet.config.tlsCipherSuites[0]: must be a name such as "TLS_AES_128_GCM_SHA256", not "AES128-SHA"',
+    ],
     [{ config: { maxPods: 250, syncFrequency: "1m30s", kubeReserved: { cpu: "0.5" }, rotateCertificates: true } }, 36],
     [
       { config: { maxpods: 1, "event-qps": 1, colour: 1 } },

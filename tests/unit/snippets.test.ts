@@ -24,7 +24,7 @@ describe("parseSnippet", () => {
 passwd:
   users:
     - name: core
-      ssh_authorized_keys: ["ssh-ed25519 AAAA a\\n", " ssh-ed25519 AAAA a", "ssh-ed25519 BBBB b"]
+      ssh_authorized_keys: ["ssh-ed25519 AAAA a\\n", " ssh-ed25519\u00A0AAAA a", "ssh-ed25519 BBBB b"]
 storage:
   files:
     - path: /etc/flatcar/update.conf
@@ -133,6 +133,16 @@ systemd: { units: [{ name: a.service, enabled: true, contents: "[Service]" }] }`
   });
 
   const refusals = [
+    [
+      "a Markdown fence",
+      "```yaml\n" + butane("```"),
+      "is not valid YAML or JSON at line 1, column 1: remove the Markdown fence",
+    ],
+    [
+      "a no-break space",
+      "variant:\u00A0flatcar\nversion: 1.1.0",
+      "is not valid YAML or JSON at line 1, column 1: replace the no-break spaces with plain ones",
+    ],
     [
       "cloud-init",
       "#cloud-config\nhostname: a",

@@ -2,7 +2,7 @@
 
 import { z } from "zod";
 import { leaf, listOf, mapOf, matching, nearest, oneOf, words } from "../snippets/shape";
-import { amount, seconds } from "./values";
+import { amount, isCpuList, seconds } from "./values";
 
 export const NEWEST_KNOWN_MINOR = 37;
 
@@ -60,7 +60,7 @@ export const FIELDS = new Map(
     ),
     ...each(
       `staticPodURL address tlsCertFile tlsPrivateKeyFile kubeletCgroups systemCgroups cgroupRoot podCIDR resolvConf
-    contentType showHiddenMetricsForVersion systemReservedCgroup kubeReservedCgroup volumePluginDir
+    contentType systemReservedCgroup kubeReservedCgroup volumePluginDir
     imageServiceEndpoint`,
       text,
     ),
@@ -79,7 +79,7 @@ export const FIELDS = new Map(
     ...each("nodeStatusMaxImages evictionMaxPodGracePeriod", integer(-1)),
     ...each("imageGCHighThresholdPercent imageGCLowThresholdPercent", integer(0, 100)),
     ...each("iptablesMasqueradeBit iptablesDropBit", integer(0, 31)),
-    ...each("tlsCipherSuites preloadedImagesVerificationAllowlist allowedUnsafeSysctls", listOf(text)),
+    ...each("preloadedImagesVerificationAllowlist allowedUnsafeSysctls", listOf(text)),
     ...each("cpuManagerPolicyOptions topologyManagerPolicyOptions defaultPodSysctls", record(text)),
     ...each("shutdownGracePeriod shutdownGracePeriodCriticalPods", gracePeriod),
     ...each("systemReserved kubeReserved", map(each("cpu memory ephemeral-storage pid", quantity))),
@@ -138,13 +138,20 @@ export const FIELDS = new Map(
     podPidsLimit: integer(-1, Number.MAX_SAFE_INTEGER),
     qosReserved: map({ memory: matching('a whole percentage such as "50%"', /^(100|\d\d?)%$/) }),
     readOnlyPort: integer(0, 65535),
-    reservedMemory: listOf(map({ numaNode: integer(0), limits: record(looseQuantity) })),
-    reservedSystemCPUs: matching('a list of CPUs in quotes, such as "0-1,4"', /^(\d+(-\d+)?(,\d+(-\d+)?)*)?$/),
+    reservedMemory: listOf(
+      map({
+        numaNode: integer(0),
+        limits: map(each("memory hugepages-64Ki hugepages-2Mi hugepages-32Mi hugepages-1Gi", looseQuantity)),
+      }),
+    ),
+    reservedSystemCPUs: leaf('a list of CPUs in quotes, such as "0-1,4"', isCpuList),
     runOnce: leaf("false", (value) => value === false),
     shutdownGracePeriodByPodPriority: listOf(
       map({ priority: integer(-INT32 - 1), shutdownGracePeriodSeconds: integer(0) }),
     ),
+    showHiddenMetricsForVersion: matching('the previous minor version, such as "1.35"', /^(1\.\d+)?$/),
     staticPodURLHeader: record(listOf(text)),
+    tlsCipherSuites: listOf(matching('a name such as "TLS_AES_128_GCM_SHA256"', /^TLS_[A-Z\d_]+$/)),
     tlsCurvePreferences: listOf(integer(1, 65535)),
     tlsMinVersion: oneOf("VersionTLS10 VersionTLS11 VersionTLS12 VersionTLS13"),
     topologyManagerPolicy: oneOf("none best-effort restricted single-numa-node"),

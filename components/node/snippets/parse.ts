@@ -66,11 +66,13 @@ function load(text: string): { dialect: Dialect; document: unknown } | { error: 
   }
 }
 
-/** Ignition refuses a repeated key, and takes one with a trailing newline for another. */
+/** Ignition refuses a repeated key, and takes one with a trailing newline for another; sshd cannot read no-break spaces. */
 function* tidySshKeys(config: IgnitionConfig): Generator<Issue> {
   for (const [index, user] of (config.passwd?.users ?? []).entries()) {
     if (!user.sshAuthorizedKeys) continue;
-    const lines = user.sshAuthorizedKeys.flatMap((key) => key.split("\n")).map((line) => line.trim());
+    const lines = user.sshAuthorizedKeys
+      .flatMap((key) => key.split("\n"))
+      .map((line) => line.replaceAll("\u00A0", " ").trim());
     user.sshAuthorizedKeys = [...new Set(lines)].filter(Boolean);
     if (lines.some((line) => /^-----BEGIN .*PRIVATE KEY/.test(line))) {
       yield { at: ["passwd", "users", index, "sshAuthorizedKeys"], message: "holds a private key; use the .pub file" };

@@ -10,6 +10,13 @@ const CAUSES: Partial<Record<ErrorCode, string>> = {
   TAG_RESOLVE_FAILED: "this value cannot be read as written; quote it",
 };
 
+// What pasting leaves behind, which the parser reports as some other fault.
+const DEBRIS: [RegExp, string][] = [
+  [/^\s*```/, "remove the Markdown fence"],
+  [/^\s*\/\//, "remove the // comment"],
+  [/\u00A0/, "replace the no-break spaces with plain ones"],
+];
+
 /** Text without its byte order mark, and with Unix line ends. */
 export function normalise(text: string): string {
   return text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
@@ -37,7 +44,11 @@ export function readYaml(text: string, tags: Tags, maxMiB: number): { documents:
   const [fault] = parsed.flatMap((document) => [...document.errors, ...document.warnings]);
   if (fault) {
     const { line, col } = lineCounter.linePos(fault.pos[0]);
-    const cause = CAUSES[fault.code] ?? "check the indentation and quoting";
+    const source = normalise(text).split("\n")[line - 1] ?? "";
+    const cause =
+      DEBRIS.find(([pattern]) => pattern.test(source))?.[1] ??
+      CAUSES[fault.code] ??
+      "check the indentation and quoting";
     return { error: `is not valid YAML or JSON at line ${line}, column ${col}: ${cause}` };
   }
   try {
