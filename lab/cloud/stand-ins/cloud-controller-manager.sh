@@ -11,7 +11,9 @@ uninitialized=node.cloudprovider.kubernetes.io/uninitialized
 fetch() { curl --silent --show-error --fail --max-time 10 "$@"; }
 token=$(fetch --request PUT --header 'X-aws-ec2-metadata-token-ttl-seconds: 21600' \
   "$AWS_EC2_METADATA_SERVICE_ENDPOINT/latest/api/token")
-metadata() { fetch --header "X-aws-ec2-metadata-token: $token" "$AWS_EC2_METADATA_SERVICE_ENDPOINT/latest/meta-data/$1"; }
+metadata() {
+  fetch --header "X-aws-ec2-metadata-token: $token" "$AWS_EC2_METADATA_SERVICE_ENDPOINT/latest/meta-data/$1"
+}
 
 region=$(metadata placement/region)
 credentials=$(metadata "iam/security-credentials/$(metadata iam/security-credentials/)")

@@ -101,7 +101,8 @@ def roll(group, refresh) -> None:
         version = str(group.ec2_launch_template.get_version(group.launch_template_version).number)
         for member in group.instance_states:
             tags = {tag["key"]: str(tag["value"]) for tag in member.instance.get_tags()}
-            member.is_outdated = not (preferences.get("SkipMatching") and tags["aws:ec2launchtemplate:version"] == version)
+            matches = tags["aws:ec2launchtemplate:version"] == version
+            member.is_outdated = not (matches and preferences.get("SkipMatching"))
 
     desired = group.desired_capacity
     fewest = math.ceil(desired * int(preferences.get("MinHealthyPercentage", 90)) / 100)

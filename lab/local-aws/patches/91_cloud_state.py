@@ -10,10 +10,10 @@ import lab_api
 
 @lab_api.control("cloud-state")
 def cloud_state(request) -> dict:
-    ec2, elb, auto_scaling = (
-        backends[DEFAULT_ACCOUNT_ID][request["region"]] for backends in (ec2_backends, elbv2_backends, autoscaling_backends)
-    )
-    lifecycle = {member.instance_id: member.lifecycle_state for member in auto_scaling.describe_auto_scaling_instances([])}
+    services = (ec2_backends, elbv2_backends, autoscaling_backends)
+    ec2, elb, auto_scaling = (backends[DEFAULT_ACCOUNT_ID][request["region"]] for backends in services)
+    members = auto_scaling.describe_auto_scaling_instances([])
+    lifecycle = {member.instance_id: member.lifecycle_state for member in members}
     instances = [instance for instance in ec2.all_instances() if instance.state != "terminated"]
     return {
         "instances": [describe_instance(ec2, instance, lifecycle.get(instance.id)) for instance in instances],

@@ -5,11 +5,12 @@ set -euo pipefail
 source /usr/lib/kubernetes-api.sh
 trap exit TERM
 
-masquerade=false health_port=
+masquerade=false health_port='' address=''
 for argument; do
   case $argument in
   --ip-masq) masquerade=true ;;
   --healthz-port=*) health_port=${argument#*=} ;;
+  --iface=*) address=${argument#*=} ;;
   --kube-subnet-mgr) ;;
   *) echo "The flanneld stand-in does not know $argument." >&2 && exit 2 ;;
   esac
@@ -30,8 +31,7 @@ until node=$(api "/api/v1/namespaces/$POD_NAMESPACE/pods/$POD_NAME" | jq --exit-
   sleep 1
 done
 
-uplink=$(ip -json route show default | jq --raw-output '.[0].dev')
-address=$(ip -json -4 address show "$uplink" | jq --raw-output '.[0].addr_info[0].local')
+uplink=$(ip -json address show to "$address" | jq --exit-status --raw-output 'map(.ifname // empty)[0]')
 mtu=$((${mtu:-$(<"/sys/class/net/$uplink/mtu")} - 50))
 if [[ ! -e /sys/class/net/$device ]]; then
   ip link add "$device" mtu "$mtu" type vxlan id "$vni" local "$address" dev "$uplink" dstport "$port" nolearning
