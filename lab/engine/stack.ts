@@ -199,4 +199,6 @@ function mirrorProject(project: string, mirror: string): void {
     if (entry.startsWith(".") || /^Pulumi\..+\.yaml$/.test(entry)) continue;
     symlinkSync(path.resolve(project, entry), path.join(mirror, entry));
   }
+  const modules = path.join(mirror, "node_modules");
+  if (!existsSync(modules)) symlinkSync(path.join(repositoryRoot, "node_modules"), modules);
 }
