@@ -1,0 +1,128 @@
+// Plays the providers under Pulumi's mocks. Ids and addresses are made up; keys and secrets are real.
+import { randomBytes, randomInt } from "node:crypto";
+import type * as pulumi from "@pulumi/pulumi";
+import { nthAddress, subnet } from "../components/addresses";
+import { mapValues, sha256 } from "../components/text";
+import * as tls from "./throwaway-tls";
+
+// eslint-disable-next-line @typescript-eslint/no-explicit-any -- each provider has its own shapes
+export type Properties = Record<string, any>;
+
+export interface RegisteredResource {
+  type: string;
+  name: string;
+  inputs: Properties;
+}
+
+const ACCOUNT = "123456789012";
+const GIVEN_VPC_CIDR = "10.0.0.0/16";
+const SECRET_MARK = "4dabf18193072939515e22adb298388d";
+const ID_PREFIXES: Record<string, string> = {
+  Vpc: "vpc",
+  Subnet: "subnet",
+  SecurityGroup: "sg",
+  NetworkInterface: "eni",
+  Volume: "vol",
+  Instance: "i",
+  LaunchTemplate: "lt",
+};
+
+function withoutSecrecy<T>(value: T): T {
+  if (Array.isArray(value)) return value.map(withoutSecrecy) as T;
+  if (typeof value !== "object" || value === null) return value;
+  const fields = value as Properties;
+  return SECRET_MARK in fields ? withoutSecrecy(fields.value) : (mapValues(fields, withoutSecrecy) as T);
+}
+
+const randomText = (length: number): string => Array.from({ length }, () => randomInt(36).toString(36)).join("");
+
+export class ImaginedCloud implements pulumi.runtime.Mocks {
+  readonly resources: RegisteredResource[] = [];
+  private readonly subnets = new Map<string, Properties>();
+  private readonly zones: string[];
+  private readonly region: string;
+
+  /** @param given What the arguments say of the account, so that the imagined one agrees with them. */
+  constructor(private readonly given: { zones?: string[]; vpcId?: string; subnetLists?: string[][] } = {}) {
+    this.region = given.zones?.[0]?.slice(0, -1) ?? "us-east-1";
+    this.zones = [...new Set([...(given.zones ?? []), ...["a", "b", "c"].map((letter) => this.region + letter)])];
+  }
+
+  async newResource({
+    type,
+    name,
+    inputs: sent,
+    custom,
+  }: pulumi.runtime.MockResourceArgs): Promise<pulumi.runtime.MockResourceResult> {
+    const inputs: Properties = withoutSecrecy(sent);
+    this.resources.push({ type, name, inputs });
+    if (!custom) return { id: undefined, state: {} };
+    const kind = type.split(":")[2];
+    const id =
+      kind === "Bucket"
+        ? inputs.bucket
+        : `${ID_PREFIXES[kind] ?? kind.toLowerCase()}-0${sha256(type + name).slice(0, 16)}`;
+    const arn =
+      kind === "Bucket" ? `arn:aws:s3:::${id}` : `arn:aws:${type.split(/[:/]/)[1]}:${this.region}:${ACCOUNT}:${id}`;
+    return { id, state: { ...sent, arn, ...(await this.outputsOf(kind, name, id, inputs)) } };
+  }
+
+  private outputsOf(kind: string, name: string, id: string, inputs: Properties): Properties | Promise<Properties> {
+    const index = Number(/\d+$/.exec(name)?.[0] ?? 0);
+    const outputs: Record<string, () => Properties | Promise<Properties>> = {
+      PrivateKey: () => tls.privateKey(inputs as never),
+      SelfSignedCert: () => tls.selfSignedCert(inputs as never),
+      CertRequest: () => tls.certRequest(inputs as never),
+      LocallySignedCert: () => tls.locallySignedCert(inputs as never),
+      RandomId: () => ({ hex: sha256(name).slice(0, inputs.byteLength * 2) }),
+      RandomBytes: () => ({ base64: randomBytes(inputs.length).toString("base64") }),
+      RandomPassword: () => ({ result: randomText(inputs.length) }),
+      Subnet: () => this.subnets.set(id, inputs).get(id)!,
+      NetworkInterface: () => ({ privateIp: nthAddress(this.subnetOf(inputs.subnetId).cidrBlock, 10 + index) }),
+      Eip: () => ({ publicIp: nthAddress("198.51.100.0/24", 1 + index) }),
+      LoadBalancer: () => ({ dnsName: `${inputs.name}.elb.${this.region}.amazonaws.com` }),
+      LaunchTemplate: () => ({ latestVersion: 1 }),
+    };
+    return outputs[kind]?.() ?? {};
+  }
+
+  /** The user's subnets take the zones in the order of their lists. */
+  private subnetOf(id: string): Properties {
+    const place = Math.max(0, ...(this.given.subnetLists ?? []).map((list) => list.indexOf(id)));
+    const spread = Math.min(3, ...(this.given.subnetLists ?? []).map((list) => list.length || 3));
+    const imagined = {
+      vpcId: this.given.vpcId,
+      availabilityZone: this.zones[place % spread],
+      cidrBlock: subnet(GIVEN_VPC_CIDR, 4, place),
+    };
+    return { id, ...(this.subnets.get(id) ?? imagined) };
+  }
+
+  private image(filters: { name: string; values: string[] }[]): Properties {
+    const wanted = Object.fromEntries(filters.map(({ name, values }) => [name, values[0]]));
+    const id = wanted["image-id"] ?? `ami-0${sha256(JSON.stringify(wanted)).slice(0, 16)}`;
+    return {
+      id,
+      name: wanted.name,
+      architecture: wanted.architecture,
+      rootDeviceName: "/dev/xvda",
+      creationDate: new Date().toISOString(),
+    };
+  }
+
+  call({ token, inputs }: pulumi.runtime.MockCallArgs): Properties {
+    const answers: Record<string, () => Properties> = {
+      getRegion: () => ({ region: this.region }),
+      getPartition: () => ({ partition: "aws", dnsSuffix: "amazonaws.com" }),
+      getAvailabilityZones: () => ({ names: this.zones }),
+      getInstanceTypeOfferings: () => ({ locations: this.zones }),
+      getAmi: () => this.image(inputs.filters),
+      getVpc: () => ({ id: inputs.id, cidrBlock: GIVEN_VPC_CIDR }),
+      getSubnet: () => this.subnetOf(inputs.id),
+      getNatGateways: () => ({ ids: ["nat-0"] }),
+      getNatGateway: () => ({ publicIp: "198.51.100.1" }),
+      getObjects: () => ({ keys: [] }),
+    };
+    return answers[token.split(":")[2]]();
+  }
+}

@@ -1,0 +1,54 @@
+import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import path from "node:path";
+import * as pulumi from "@pulumi/pulumi";
+import { parseCluster } from "../components/cluster/parse";
+import { readArgumentsFile } from "./arguments-file";
+import { BadInput } from "./bad-input";
+import { renderCluster } from "./render-cluster";
+import type { Files } from "./rendered-files";
+
+const OUR_ENTRIES = ["nodes", "bucket", "bootkube", "boot", "matchbox", "resources.json"];
+
+/** An earlier render is replaced, so that no stale file stays. Nothing else is ever removed. */
+function writeFolder(folder: string, files: Files): void {
+  try {
+    const present = existsSync(folder) ? readdirSync(folder).filter((entry) => OUR_ENTRIES.includes(entry)) : [];
+    if (present.length > 0 && !present.includes("resources.json")) {
+      throw new Error(`it holds ${present.join(", ")}, which is not from an earlier render`);
+    }
+    for (const entry of present) rmSync(path.join(folder, entry), { recursive: true });
+    for (const [name, content] of Object.entries(files)) {
+      const file = path.join(folder, name);
+      mkdirSync(path.dirname(file), { recursive: true });
+      writeFileSync(file, content, { mode: 0o600 });
+    }
+  } catch (error) {
+    throw new BadInput(`--out: cannot write to ${folder}: ${(error as Error).message}. Choose another folder.`);
+  }
+}
+
+function summary(folder: string, files: Files): string {
+  const sizes = Object.entries(files).flatMap(([name, content]) => {
+    const node = /^nodes\/(.+)\/user-data\.json$/.exec(name)?.[1];
+    return node === undefined ? [] : `  ${node}: ${Buffer.byteLength(content)} bytes of user data`;
+  });
+  const count = (JSON.parse(files["resources.json"]) as unknown[]).length;
+  return [`Rendered ${count} resources to ${folder}, with throw-away keys and made-up ids.`, ...sizes].join("\n");
+}
+
+export async function render(file: string, folder: string): Promise<string> {
+  const { name, args } = readArgumentsFile(file);
+  const missing =
+    name === undefined ? [`${file}: name is missing, or is not text. Add a line such as "name: prod".`] : [];
+  try {
+    if (name === undefined) {
+      parseCluster("The cluster", "cluster", args);
+      throw new BadInput(missing[0]);
+    }
+    const files = await renderCluster(name, args);
+    writeFolder(folder, files);
+    return summary(folder, files);
+  } catch (error) {
+    throw pulumi.RunError.isInstance(error) ? new BadInput([...missing, error.message].join("\n")) : error;
+  }
+}

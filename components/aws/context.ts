@@ -1,0 +1,47 @@
+import * as pulumi from "@pulumi/pulumi";
+import { mergedTags, type Tags } from "../cluster/resolve";
+import { slug } from "../engine/naming";
+import { aws } from "./sdk";
+
+/** What a pool needs to know of its cluster on AWS. */
+export interface AwsContext {
+  /** The beginning of every name in the cloud, and the cluster's id in its tags. */
+  clusterId: pulumi.Input<string>;
+  /** The name of the bucket that holds the boot files and the nodes' reports. */
+  bucket: pulumi.Input<string>;
+  /** The nodes' subnets. */
+  subnetIds: pulumi.Input<pulumi.Input<string>[]>;
+  /** The security group of this kind of node. */
+  securityGroupId: pulumi.Input<string>;
+}
+
+export interface Location {
+  region: string;
+  partition: string;
+  dnsSuffix: string;
+}
+
+export function lookUpLocation(parent: pulumi.Resource): pulumi.Output<Location> {
+  const { partition, dnsSuffix } = aws.getPartitionOutput({}, { parent });
+  return pulumi.output({ region: aws.getRegionOutput({}, { parent }).region, partition, dnsSuffix });
+}
+
+/** A name in the cloud, of at most 64 characters. They are all given, as Pulumi's own would pass AWS's limits. */
+export function cloudName(clusterId: pulumi.Input<string>, part: string): pulumi.Output<string> {
+  return pulumi.interpolate`${clusterId}-${slug(part, 36)}`;
+}
+
+export function named(tags: Tags, name: pulumi.Input<string>): Tags {
+  return mergedTags(tags, { Name: name });
+}
+
+/** The cloud controller manager learns its cluster from this tag. */
+export function owned(tags: Tags, clusterId: pulumi.Input<string>): Tags {
+  return mergedTags(
+    tags,
+    pulumi.output(clusterId).apply((id) => ({ [`kubernetes.io/cluster/${id}`]: "owned" })),
+  );
+}
+
+/** Pods are a second hop away, and so cannot take the node's role and read its boot secrets. */
+export const METADATA_OPTIONS = { httpEndpoint: "enabled", httpTokens: "required", httpPutResponseHopLimit: 1 };

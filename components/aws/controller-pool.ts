@@ -1,0 +1,197 @@
+import * as pulumi from "@pulumi/pulumi";
+import type { ClusterSettings } from "../cluster/args";
+import type { ControllersArgs } from "../cluster/node-args";
+import { parseAwsPools } from "../cluster/parse";
+import { mergedOs, mergedTags, nodeSettings, sharedSettings } from "../cluster/resolve";
+import { childName, typeToken } from "../engine/naming";
+import { after } from "../engine/ordering";
+import { recordAtCreation } from "../engine/record";
+import { pointerTo } from "../node/config";
+import { machineId } from "../node/plan";
+import { mapValues } from "../text";
+import { PORTS } from "../versions";
+import { controllerKeys, s3Url } from "./bucket-layout";
+import { type AwsContext, cloudName, lookUpLocation, METADATA_OPTIONS, named, owned } from "./context";
+import { renderController } from "./documents";
+import { gateControllers, type GatedController } from "./gates/controller-gates";
+import { controllerPolicy, createNodeRole } from "./iam";
+import { pinImage } from "./image";
+import { controllerNames, instanceTypesOf, poolArchitecture } from "./pool-shape";
+import { AWS_DEFAULTS } from "./schema";
+import { aws } from "./sdk";
+
+/** The arguments of `ControllerPool`. */
+export interface ControllerPoolArgs {
+  /** The cluster-wide settings. Required. */
+  settings: ClusterSettings;
+  /** The controllers' own settings. Default: one controller. */
+  controllers?: ControllersArgs;
+  /** The cluster's place in AWS. Controllers take the subnets in turn, and keep theirs. Required. */
+  aws: AwsContext;
+  /** The KMS key under which their configs are stored. Required. */
+  kmsKeyArn: pulumi.Input<string>;
+  /** The target group of the API's balancer. Required. */
+  apiTargetGroupArn: pulumi.Input<string>;
+  /** Each controller's `files` from `BootkubeAssets`. Those need `addresses`, so pass deferred Outputs. Required. */
+  files: Record<string, pulumi.Input<Record<string, string>>>;
+  /** Protects the etcd volumes and the network interfaces. Default: true. */
+  deletionProtection?: boolean;
+  /** For repairs only: changes every controller at once, whatever its health. Default: false. */
+  unsafeSkipControllerHealthChecks?: boolean;
+}
+
+/** The controllers on AWS. Each keeps its address and its etcd volume, so that its instance is disposable. */
+export class ControllerPool extends pulumi.ComponentResource {
+  /** Each controller's fixed private address, by name. */
+  readonly addresses: Record<string, pulumi.Output<string>>;
+  /** Each controller's instance, by name. */
+  readonly instanceIds: Record<string, pulumi.Output<string>>;
+  /** Each controller's etcd volume, by name. */
+  readonly etcdVolumeIds: Record<string, pulumi.Output<string>>;
+  /** The name of the controllers' IAM role. */
+  readonly roleName: pulumi.Output<string>;
+  /** Resolves when workers may take a change. */
+  readonly workersMayChange: pulumi.Output<boolean>;
+  /** Resolves when every controller is ready. */
+  readonly ready: pulumi.Output<boolean>;
+
+  constructor(name: string, args: ControllerPoolArgs, opts?: pulumi.ComponentResourceOptions) {
+    const subject = `The controllers of "${name}"`;
+    const { spec } = parseAwsPools(subject, args.settings, { controllers: args.controllers });
+    super(typeToken("ControllerPool"), name, {}, opts);
+    const { controllers: pool } = spec;
+    const { clusterId, bucket } = args.aws;
+    const parent = { parent: this };
+    const lasting = { parent: this, protect: args.deletionProtection ?? true };
+    const tags = mergedTags(spec.tags, pool.tags);
+    const location = lookUpLocation(this);
+    const [instanceType] = instanceTypesOf(spec, pool);
+    const { diskSize = AWS_DEFAULTS.diskSize, revision = 0 } = pool;
+    const architecture = poolArchitecture(spec, pool);
+    const image = pinImage(name, { path: "controllers", os: mergedOs(spec.os, pool.os), architecture, revision }, this);
+    const settings = nodeSettings(spec, pool, "controllers", architecture);
+
+    const policy = pulumi.all([location, bucket, args.kmsKeyArn]).apply((known) => controllerPolicy(...known));
+    const role = createNodeRole(name, { cloudName: cloudName(clusterId, "controllers"), location, policy, tags }, this);
+    this.roleName = role.roleName;
+
+    const places = Object.fromEntries(
+      controllerNames(pool).map((controller, index) => {
+        const child = childName(name, controller);
+        const ownTags = named(tags, cloudName(clusterId, controller));
+        const subnetId = pulumi.output(args.aws.subnetIds).apply((ids) => ids[index % ids.length]);
+        const nic = new aws.ec2.NetworkInterface(
+          child,
+          { subnetId, securityGroups: [args.aws.securityGroupId], tags: ownTags },
+          // A subnet that is added later must not move a controller.
+          { ...lasting, ignoreChanges: ["subnetId"] },
+        );
+        const volume = new aws.ebs.Volume(
+          child,
+          {
+            availabilityZone: aws.ec2.getSubnetOutput({ id: nic.subnetId }, parent).availabilityZone,
+            type: "gp3",
+            size: pool.etcdVolumeSize ?? AWS_DEFAULTS.etcdVolumeSize,
+            encrypted: true,
+            tags: named(tags, cloudName(clusterId, `${controller}-etcd`)),
+          },
+          { ...lasting, ignoreChanges: ["availabilityZone"] },
+        );
+        const firstVolumeId = recordAtCreation(childName(child, "first-volume"), { id: volume.id }, parent).values.id;
+        const target = { targetGroupArn: args.apiTargetGroupArn, targetId: nic.privateIp, port: PORTS.api };
+        new aws.lb.TargetGroupAttachment(child, target, parent);
+        return [controller, { child, nic, volume, firstVolumeId, ownTags }];
+      }),
+    );
+    this.addresses = mapValues(places, ({ nic }) => nic.privateIp);
+    this.etcdVolumeIds = mapValues(places, ({ volume }) => volume.id);
+
+    const gated = Object.entries(places).map(
+      ([controller, { child, nic, volume, firstVolumeId, ownTags }]): GatedController => {
+        // Apart from the config, so that a certificate that a preview cannot know shows no false replacement.
+        const machine = pulumi.unsecret(
+          pulumi.all([settings, image.id]).apply(([{ sshKeys, snippets }, imageId]) => {
+            const instanceRevision = pool.instanceRevisions?.[controller] ?? 0;
+            return machineId(sshKeys, snippets, { imageId, diskSize, revision, instanceRevision });
+          }),
+        );
+        const keys = machine.apply((id) => controllerKeys(controller, id));
+        const documents = pulumi
+          .output({
+            facts: { clusterId, bucket, location },
+            settings,
+            machine,
+            assets: args.files[controller],
+            addresses: this.addresses,
+            volumeId: volume.id,
+            firstVolumeId,
+          })
+          .apply((known) =>
+            renderController({
+              ...known,
+              name: controller,
+              shared: sharedSettings(spec),
+              checksPeers: !args.unsafeSkipControllerHealthChecks,
+            }),
+          );
+
+        const launch: GatedController["launch"] = (turn) => {
+          const store = (
+            part: "plan" | "config",
+            dependsOn: pulumi.CustomResourceOptions["dependsOn"],
+          ): pulumi.Resource =>
+            new aws.s3.BucketObjectv2(
+              childName(child, part),
+              {
+                bucket,
+                key: keys[part],
+                content: pulumi.secret(documents[part]),
+                contentType: "application/json",
+                serverSideEncryption: "aws:kms",
+                kmsKeyId: args.kmsKeyArn,
+                bucketKeyEnabled: true,
+              },
+              { ...parent, dependsOn, retainOnDelete: true },
+            );
+          // The plan first: a machine that boots between the two is then brought forward, and never back.
+          const config = store("config", store("plan", turn));
+          const instance = new aws.ec2.Instance(
+            child,
+            {
+              ami: image.id,
+              instanceType,
+              iamInstanceProfile: role.instanceProfile,
+              primaryNetworkInterface: { networkInterfaceId: nic.id },
+              userData: pulumi.all([bucket, keys.config]).apply((where) => pointerTo(s3Url(...where))),
+              userDataReplaceOnChange: true,
+              metadataOptions: METADATA_OPTIONS,
+              rootBlockDevice: { volumeType: "gp3", volumeSize: diskSize, encrypted: true, tags: ownTags },
+              tags: owned(ownTags, clusterId),
+            },
+            // The interface and the volume can be on only one instance.
+            { ...parent, dependsOn: config, deleteBeforeReplace: true },
+          );
+          const attachment = new aws.ec2.VolumeAttachment(
+            child,
+            {
+              instanceId: instance.id,
+              volumeId: volume.id,
+              deviceName: "/dev/xvdf",
+              stopInstanceBeforeDetaching: true,
+            },
+            { ...parent, deleteBeforeReplace: true },
+          );
+          return after([attachment], instance.id);
+        };
+        return { name: controller, instanceType, configHash: pulumi.unsecret(documents.hash), launch };
+      },
+    );
+
+    const skipHealthChecks = args.unsafeSkipControllerHealthChecks ?? false;
+    const gates = gateControllers(subject, gated, { bucket, settings: spec, skipHealthChecks }, this);
+    this.instanceIds = gates.instanceIds;
+    this.workersMayChange = gates.workersMayChange;
+    this.ready = gates.ready;
+    this.registerOutputs();
+  }
+}

@@ -1,0 +1,64 @@
+// Reads what nodes write to the bucket, through the AWS provider: Pulumi needs no SSH and no route to the API.
+import type * as pulumi from "@pulumi/pulumi";
+import { z } from "zod";
+import { nodeStatus } from "../../node/status";
+import { PREFIXES } from "../bucket-layout";
+import { aws } from "../sdk";
+
+const heartbeat = nodeStatus.extend({
+  time: z.string(),
+  /** The newest instance refresh of each Auto Scaling group, as it stood at `time`. */
+  refreshes: z
+    .object({ time: z.string(), groups: z.record(z.string(), z.object({ status: z.string(), reason: z.string() })) })
+    .nullish(),
+});
+
+export type Heartbeat = z.output<typeof heartbeat>;
+
+export interface Survey {
+  /** etcd has served, so there is something to lose. */
+  formed: boolean;
+  /** By controller. One that never reported has none. */
+  heartbeats: Record<string, Heartbeat>;
+}
+
+export class StatusReader {
+  constructor(
+    private readonly bucket: string,
+    private readonly parent: pulumi.Resource,
+  ) {}
+
+  async keys(prefix: string): Promise<string[]> {
+    const { keys } = await aws.s3.getObjects(
+      { bucket: this.bucket, prefix, maxKeys: 100_000 },
+      { parent: this.parent },
+    );
+    return keys ?? [];
+  }
+
+  /** The reports under a prefix, by the name of their file. One that cannot be understood counts as absent. */
+  async reports(prefix: string, isWanted: (name: string) => boolean = () => true): Promise<Record<string, Heartbeat>> {
+    const nameOf = (key: string): string => key.slice(prefix.length).replace(/\.json$/, "");
+    const keys = (await this.keys(prefix)).filter((key) => isWanted(nameOf(key)));
+    const entries = await Promise.all(
+      keys.map(async (key) => {
+        const { body } = await aws.s3.getObject({ bucket: this.bucket, key }, { parent: this.parent });
+        return [nameOf(key), parseHeartbeat(body)] as const;
+      }),
+    );
+    return Object.fromEntries(entries.flatMap(([name, report]) => (report ? [[name, report]] : [])));
+  }
+
+  async survey(): Promise<Survey> {
+    const [members, heartbeats] = await Promise.all([this.keys(PREFIXES.members), this.reports(PREFIXES.heartbeats)]);
+    return { formed: members.length > 0, heartbeats };
+  }
+}
+
+function parseHeartbeat(body: string): Heartbeat | undefined {
+  try {
+    return heartbeat.parse(JSON.parse(body));
+  } catch {
+    return undefined;
+  }
+}

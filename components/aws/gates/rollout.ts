@@ -1,0 +1,213 @@
+// The order in which controllers take a change. It knows nothing of resources: the pool asks it whose turn it is.
+import { failure } from "../../engine/failure";
+import { describeStage, hasEtcd, isReady, isServing, type NodeStatus } from "../../node/status";
+import { minorOf } from "../../versions";
+import type { Survey } from "./heartbeats";
+import { neverReported, RESUME, type Surroundings } from "./waiting";
+import { SILENCE_MS, Watcher } from "./watcher";
+
+export interface Controller {
+  name: string;
+  instanceType: string;
+  configHash: Promise<string>;
+  /** Lets its config and instance change, and gives the instance's id once they have. */
+  change(): Promise<string>;
+}
+
+export interface RolloutOptions {
+  kubernetesVersion: string;
+  timeoutMs: number;
+  waitForReady: boolean;
+  skipHealthChecks: boolean;
+}
+
+/** What a controller must show before the rollout goes on. */
+type Bar = (status: NodeStatus) => boolean;
+const hasReported: Bar = (status) => !status.changing;
+
+interface Changed extends Omit<Controller, "configHash"> {
+  configHash: string;
+  instanceId: string;
+}
+
+export class Rollout {
+  private readonly watcher: Watcher;
+  private readonly changed = new Map<string, Changed>();
+  /** The live controllers, as they were before anything changed. */
+  private before: Record<string, NodeStatus | undefined> = {};
+  /** Those whose last heartbeat was found dead, with the instance that wrote it. */
+  private dead: Record<string, NodeStatus | undefined> = {};
+  private blockedByOldFault = false;
+
+  constructor(
+    private readonly controllers: Controller[],
+    private readonly options: RolloutOptions,
+    read: () => Promise<Survey>,
+    private readonly surroundings: Surroundings,
+  ) {
+    this.watcher = new Watcher(read, surroundings);
+  }
+
+  /** Resolves when every controller has had its turn. */
+  async changeAll(): Promise<void> {
+    const { formed } = await this.watcher.refresh();
+    // On a first boot no member can be healthy before the others exist.
+    if (!formed || this.options.skipHealthChecks) {
+      await Promise.all(this.controllers.map((controller) => this.change(controller)));
+      return;
+    }
+    await this.takeStock();
+    this.refuseUpgradeOfTheSick();
+    const order = this.controllers.toSorted((a, b) => this.healthOf(a.name) - this.healthOf(b.name));
+    for (const [index, controller] of order.entries()) {
+      await this.change(controller);
+      const later = order.slice(index + 1);
+      if (!this.options.waitForReady && (await this.nothingToWaitFor(controller, later))) continue;
+      await this.gateAfter(controller, later);
+    }
+  }
+
+  /** After `changeAll` has failed: a fault that was there before holds up no pool, so long as none would overtake. */
+  workersMayChangeAnyway(): boolean {
+    const serving = this.controllers.flatMap(({ name }) => this.watcher.live(name) ?? []).filter(isServing);
+    const versions = this.controllers.map(({ name }) => this.watcher.last(name)?.kubernetesVersion);
+    return (
+      this.blockedByOldFault &&
+      serving.length > this.controllers.length / 2 &&
+      versions.every((version) => version === this.options.kubernetesVersion)
+    );
+  }
+
+  async waitUntilReady(): Promise<void> {
+    await this.gate(new Map(this.controllers.map(({ name }) => [name, isReady])), "The cluster is not healthy");
+  }
+
+  private async change(controller: Controller): Promise<void> {
+    const instanceId = await controller.change();
+    this.changed.set(controller.name, { ...controller, instanceId, configHash: await controller.configHash });
+  }
+
+  private async takeStock(): Promise<void> {
+    const names = this.controllers.map(({ name }) => name);
+    const deadline = this.surroundings.now() + SILENCE_MS * 0.75;
+    this.surroundings.show("listening for each controller's heartbeat");
+    await this.watcher.until(
+      () => names.every((name) => this.watcher.live(name) || !this.watcher.last(name)),
+      () => deadline,
+    );
+    for (const name of names) {
+      this.before[name] = this.watcher.live(name);
+      this.dead[name] = this.before[name] ? undefined : this.watcher.last(name);
+    }
+  }
+
+  /** The lowest goes first: it has the least to take from the quorum. */
+  private healthOf(name: string): number {
+    const status = this.before[name];
+    return status === undefined ? 0 : 1 + Number(hasEtcd(status)) + Number(isServing(status));
+  }
+
+  private refuseUpgradeOfTheSick(): void {
+    const wanted = minorOf(this.options.kubernetesVersion);
+    const known = this.controllers.flatMap(({ name }) => this.watcher.last(name) ?? []);
+    const begins =
+      known.some((status) => status.servedVersion) &&
+      known.every((status) => minorOf(status.kubernetesVersion) < wanted);
+    const sick = this.controllers.find(({ name }) => !this.before[name] || !isServing(this.before[name]));
+    if (begins && sick) {
+      throw failure(
+        `kubernetesVersion cannot move to ${this.options.kubernetesVersion} while a controller is unhealthy. ` +
+          `Set it back and repair the controller first:\n  - ${this.describe(sick.name)}`,
+      );
+    }
+  }
+
+  private async nothingToWaitFor(controller: Controller, later: Controller[]): Promise<boolean> {
+    const isAsItWas = async ({ name, instanceType, configHash }: Controller): Promise<boolean> => {
+      const status = this.before[name] ?? this.dead[name];
+      const isSameInstance = (this.changed.get(name)?.instanceId ?? status?.node) === status?.node;
+      return status?.configHash === (await configHash) && status.instanceType === instanceType && isSameInstance;
+    };
+    return (await Promise.all([controller, ...later].map(isAsItWas))).every(Boolean);
+  }
+
+  private async gateAfter({ name }: Controller, later: Controller[]): Promise<void> {
+    const members = this.controllers.filter((each) => this.healthOf(each.name) >= 2).length;
+    const needsTheNext = members <= this.controllers.length / 2 && later.some((next) => this.healthOf(next.name) < 2);
+    const bars = new Map<string, Bar>();
+    if (needsTheNext) {
+      bars.set(name, hasReported);
+    } else {
+      // Everything that worked must work still, and all that has had its turn must serve.
+      for (const { name: other } of this.controllers) {
+        if (this.changed.has(other) || this.healthOf(other) === 3) bars.set(other, isServing);
+      }
+      const before = this.before[name];
+      if (before && isReady(before) && later.length > 0) bars.set(name, isReady);
+    }
+    this.blockedByOldFault = this.healthOf(name) < 3;
+    const untouched = later.map((next) => next.name).join(", ");
+    await this.gate(bars, `The change stopped at ${name}${untouched && `, and has not touched ${untouched}`}`);
+  }
+
+  private isAsWanted(name: string, status: NodeStatus): boolean {
+    const wanted = this.changed.get(name);
+    if (wanted === undefined) return true;
+    return (
+      status.node === wanted.instanceId &&
+      status.instanceType === wanted.instanceType &&
+      status.configHash === wanted.configHash
+    );
+  }
+
+  /** Waiting cannot help: the node has given up on this config, or it was dead and nothing has been done to it. */
+  private isHopeless(name: string): boolean {
+    const [wanted, live, dead] = [this.changed.get(name), this.watcher.live(name), this.dead[name]];
+    if (live)
+      return (
+        live.node === wanted?.instanceId && live.failure?.final === true && live.failure.hash === wanted.configHash
+      );
+    return dead !== undefined && dead.node === wanted?.instanceId && dead.instanceType === wanted.instanceType;
+  }
+
+  private async gate(bars: Map<string, Bar>, heading: string): Promise<void> {
+    const waiting = (): string[] =>
+      [...bars].flatMap(([name, bar]) => {
+        const status = this.watcher.live(name);
+        return status && this.isAsWanted(name, status) && bar(status) ? [] : name;
+      });
+    const deadline = this.surroundings.now() + this.options.timeoutMs;
+    const passed = await this.watcher.until(
+      () => {
+        this.surroundings.show([...bars.keys()].map((name) => `${name}: ${this.stageOf(name)}`).join(", "));
+        return waiting().length === 0;
+      },
+      () => (waiting().some((name) => this.isHopeless(name)) ? 0 : deadline),
+    );
+    if (!passed)
+      throw failure([`${heading}:`, ...waiting().map((name) => `  - ${this.describe(name)}`), RESUME].join("\n"));
+  }
+
+  private stageOf(name: string): string {
+    const status = this.watcher.live(name);
+    if (status === undefined) return "no heartbeat yet";
+    return status.changing || !this.isAsWanted(name, status) ? "changing" : status.stage;
+  }
+
+  private describe(name: string): string {
+    const [wanted, last] = [this.changed.get(name), this.watcher.last(name)];
+    const instanceId = wanted?.instanceId ?? last?.node ?? "unknown";
+    const subject = `${name} (${instanceId})`;
+    if (last?.node !== instanceId) return `${subject} ${neverReported(instanceId)}`;
+    if (!this.watcher.live(name)) {
+      return (
+        `${subject} has been silent since ${last.time}; then it ${describeStage(last).replace(/^is/, "was")}. Start the instance, ` +
+        `or replace it and keep its data by raising controllers.instanceRevisions["${name}"]`
+      );
+    }
+    if (wanted && last.failure?.hash === wanted.configHash)
+      return `${subject} has not taken its new config: ${last.failure.error}`;
+    const lag = this.isAsWanted(name, last) ? "" : "has not taken its new config (see its plan-poller.service), and ";
+    return `${subject} ${lag}${describeStage(last)}`;
+  }
+}

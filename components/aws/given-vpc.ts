@@ -1,0 +1,92 @@
+// A VPC that the user brings: read and checked, and never changed.
+import * as pulumi from "@pulumi/pulumi";
+import { clusterRanges, overlapProblems, when } from "../cluster/checks";
+import { checked, refuse } from "../engine/failure";
+import type { NetworkSettings } from "../node/settings";
+import type { AwsSpec } from "./schema";
+import { aws } from "./sdk";
+import type { Vpc } from "./vpc";
+
+interface Subnet {
+  id: string;
+  vpcId: string;
+  availabilityZone: string;
+}
+
+/** In the order of their zones, with each zone's first before any zone's second, whatever order they were given in. */
+function acrossZones(subnets: Subnet[]): Subnet[][] {
+  const sorted = subnets.toSorted((a, b) =>
+    `${a.availabilityZone} ${a.id}` < `${b.availabilityZone} ${b.id}` ? -1 : 1,
+  );
+  const firsts = sorted.filter((subnet, index) => subnet.availabilityZone !== sorted[index - 1]?.availabilityZone);
+  return firsts.length === 0 ? [] : [firsts, ...acrossZones(sorted.filter((subnet) => !firsts.includes(subnet)))];
+}
+
+async function natAddressesOf(vpcId: string, parent: pulumi.Resource): Promise<string[]> {
+  const { ids } = await aws.ec2.getNatGateways(
+    { vpcId, filters: [{ name: "state", values: ["available"] }] },
+    { parent },
+  );
+  const gateways = await Promise.all(ids.map((id) => aws.ec2.getNatGateway({ id }, { parent })));
+  return gateways.flatMap((gateway) => gateway.publicIp || []).sort();
+}
+
+export function readVpc(subject: string, spec: AwsSpec, network: NetworkSettings, parent: pulumi.Resource): Vpc {
+  const given = {
+    id: spec.vpcId ?? "",
+    privateIds: spec.privateSubnetIds ?? [],
+    publicIds: spec.publicSubnetIds ?? [],
+    allowed: spec.apiAllowedCidrs,
+  };
+  const found = checked(given, async ({ id, privateIds, publicIds, allowed }) => {
+    const lookUp = (ids: string[]): Promise<Subnet[]> =>
+      Promise.all([...new Set(ids)].map((subnetId) => aws.ec2.getSubnet({ id: subnetId }, { parent })));
+    const [vpc, nodes, publics] = await Promise.all([
+      aws.ec2.getVpc({ id }, { parent }),
+      lookUp(privateIds),
+      lookUp(publicIds),
+    ]);
+    const needsNat = !spec.internalApi && !allowed.includes("0.0.0.0/0");
+    const natAddresses = needsNat ? await natAddressesOf(id, parent) : [];
+    const [balancer = []] = acrossZones(spec.internalApi ? nodes : publics);
+    const unserved = nodes.find(
+      (node) => !balancer.some((subnet) => subnet.availabilityZone === node.availabilityZone),
+    );
+    const ranges = new Set([vpc.cidrBlock, ...(vpc.cidrBlockAssociations ?? []).map((block) => block.cidrBlock)]);
+    const foreign = (path: string, subnets: Subnet[]): ReturnType<typeof when> =>
+      subnets.flatMap((subnet) =>
+        when(subnet.vpcId !== id, path, `${subnet.id} is in ${subnet.vpcId}. Give subnets of ${id}`),
+      );
+
+    refuse(subject, [
+      ...[...ranges].flatMap((cidr) => overlapProblems({ name: "aws.vpcId", cidr }, clusterRanges(network))),
+      ...foreign("aws.privateSubnetIds", nodes),
+      ...foreign("aws.publicSubnetIds", publics),
+      ...when(
+        unserved,
+        "aws.publicSubnetIds",
+        `has no subnet in ${unserved?.availabilityZone}, so the balancer would not reach a controller there. Add one`,
+      ),
+      ...when(
+        needsNat && natAddresses.length === 0,
+        "aws.apiAllowedCidrs",
+        `is narrow, and ${id} has no public NAT gateway whose address would let the nodes in. Set aws.internalApi`,
+      ),
+    ]);
+    const idsOf = (subnets: Subnet[]): string[] => subnets.map((subnet) => subnet.id);
+    return {
+      id,
+      nodes: idsOf(acrossZones(nodes).flat()),
+      publics: idsOf(publics),
+      balancer: idsOf(balancer),
+      natAddresses,
+    };
+  });
+  return {
+    id: found.id,
+    privateSubnetIds: found.nodes,
+    publicSubnetIds: found.publics,
+    balancerSubnetIds: found.balancer,
+    natAddresses: found.natAddresses,
+  };
+}

@@ -1,0 +1,155 @@
+import * as pulumi from "@pulumi/pulumi";
+import { when } from "../cluster/checks";
+import { createControlPlane } from "../cluster/control-plane";
+import type { ClusterJoin } from "../cluster/join";
+import { settingsOf, warn } from "../cluster/parse";
+import type { Built, Foundation, Platform } from "../cluster/platform";
+import { mergedTags } from "../cluster/resolve";
+import type { ClusterSpec } from "../cluster/schema";
+import { checked, refuse } from "../engine/failure";
+import { childName } from "../engine/naming";
+import { mapValues } from "../text";
+import { AssetStore } from "./asset-store";
+import { lookUpLocation } from "./context";
+import { ControllerPool } from "./controller-pool";
+import { readVpc } from "./given-vpc";
+import { Network } from "./network";
+import type { AwsOutputs } from "./outputs";
+import { controllerNames } from "./pool-shape";
+import { AWS_DEFAULTS, type AwsSpec } from "./schema";
+import { createVpc, type Vpc } from "./vpc";
+import { WorkerPool } from "./worker-pool";
+import { chooseZones, DEFAULT_ZONE_COUNT, surveyZones, zoneProblems } from "./zones";
+
+export interface BuiltOnAws extends Built {
+  aws: AwsOutputs;
+}
+
+const zonesIn = (recorded: Record<string, string>): string[] => recorded.zones.split(",").filter(Boolean);
+
+export function awsPlatform(
+  subject: string,
+  spec: ClusterSpec,
+  aws: AwsSpec,
+  parent: pulumi.Resource,
+): Platform<BuiltOnAws> {
+  const count = spec.controllers.count ?? 1;
+  const givenVpc = aws.vpcId === undefined ? undefined : readVpc(subject, aws, spec.network, parent);
+  // Checked before they are recorded, so that a first attempt that fails leaves no record to trip the next.
+  const survey = checked(undefined, async () => {
+    const found = await surveyZones(spec, parent);
+    refuse(subject, zoneProblems(spec, found, aws.availabilityZones));
+    return found;
+  });
+  return {
+    fixed: {
+      "the AWS provider's region": lookUpLocation(parent).region,
+      "aws.vpcId": givenVpc?.id ?? "unset",
+      "aws.vpcCidr": givenVpc ? "unset" : (aws.vpcCidr ?? AWS_DEFAULTS.vpcCidr),
+      "aws.availabilityZones": aws.availabilityZones?.toSorted().join(", ") ?? "unset",
+      "aws.internalApi": String(aws.internalApi),
+      "controllers.count": String(count),
+      "controllers.etcdVolumeSize": String(spec.controllers.etcdVolumeSize ?? AWS_DEFAULTS.etcdVolumeSize),
+    },
+    chosen: {
+      zones: survey.apply((found) => (givenVpc ? [] : (aws.availabilityZones ?? chooseZones(found))).join(",")),
+    },
+    check: (recorded) =>
+      checked({ recorded, survey }, (known) => {
+        const zones = givenVpc ? undefined : zonesIn(known.recorded);
+        refuse(subject, zoneProblems(spec, known.survey, zones));
+        const message = `${count} controllers share ${zones?.length} zones, so etcd can lose its quorum with one zone`;
+        warn(when(count > 1 && zones && zones.length < 3, "controllers.count", message), parent);
+      }),
+    build: (foundation) => build(foundation, aws, givenVpc),
+  };
+}
+
+function build(foundation: Foundation, aws: AwsSpec, givenVpc: Vpc | undefined): BuiltOnAws {
+  const { name, spec, clusterId, childOptions } = foundation;
+  const { deletionProtection } = spec;
+  const tags = mergedTags(spec.tags, { "pulumi-lokomotive/cluster": spec.clusterName });
+  const settings = settingsOf(spec);
+  const names = controllerNames(spec.controllers);
+
+  const ownVpc = {
+    clusterId,
+    tags,
+    cidr: aws.vpcCidr ?? AWS_DEFAULTS.vpcCidr,
+    zones: foundation.recorded.apply(zonesIn),
+    slots: aws.availabilityZones?.length ?? DEFAULT_ZONE_COUNT,
+    singleNatGateway: aws.singleNatGateway ?? names.length === 1,
+    internalApi: aws.internalApi,
+  };
+  const network = new Network(
+    name,
+    { clusterId, tags, spec: aws, network: spec.network, vpc: (parent) => givenVpc ?? createVpc(name, ownVpc, parent) },
+    childOptions,
+  );
+  const store = new AssetStore(name, { clusterId, tags, deletionProtection }, childOptions);
+  const context = { clusterId, bucket: store.bucket, subnetIds: network.vpc.privateSubnetIds };
+
+  // The pool's interfaces give the addresses for the certificates, which its instances then need.
+  const files = Object.fromEntries(
+    names.map((controller) => [controller, pulumi.deferredOutput<Record<string, string>>()]),
+  );
+  const controllers = new ControllerPool(
+    name,
+    {
+      settings,
+      controllers: spec.controllers,
+      aws: { ...context, securityGroupId: network.securityGroups.controllers },
+      kmsKeyArn: store.kmsKeyArn,
+      apiTargetGroupArn: network.apiTargetGroupArn,
+      files: mapValues(files, ([output]) => output),
+      deletionProtection,
+      unsafeSkipControllerHealthChecks: spec.unsafeSkipControllerHealthChecks,
+    },
+    childOptions,
+  );
+  const controlPlane = createControlPlane(foundation, {
+    apiHost: network.apiHost,
+    controllers: controllers.addresses,
+    cloudProvider: "aws",
+  });
+  for (const [controller, [, resolve]] of Object.entries(files)) resolve(controlPlane.files[controller]);
+
+  const join: ClusterJoin = {
+    ...controlPlane.access,
+    settings,
+    poolNames: Object.keys(spec.workerPools),
+    aws: { ...context, securityGroupId: network.securityGroups.workers },
+    workersMayChange: controllers.workersMayChange,
+    controllersReady: controllers.ready,
+  };
+  const pools = mapValues(
+    spec.workerPools,
+    (pool, poolName) =>
+      new WorkerPool(childName(name, poolName), { ...pool, poolName, join: { ...join, poolNames: [] } }, childOptions),
+  );
+
+  return {
+    children: [network, store, controllers, ...Object.values(pools)],
+    controlPlane,
+    join,
+    ready: pulumi.output([
+      controllers.ready,
+      controllers.instanceIds,
+      ...Object.values(pools).map((pool) => pool.ready),
+    ]),
+    aws: {
+      vpcId: network.vpc.id,
+      privateSubnetIds: network.vpc.privateSubnetIds,
+      publicSubnetIds: network.vpc.publicSubnetIds,
+      controllerSecurityGroupId: network.securityGroups.controllers,
+      workerSecurityGroupId: network.securityGroups.workers,
+      controllerRoleName: controllers.roleName,
+      workerRoleNames: mapValues(pools, (pool) => pool.roleName),
+      autoScalingGroupNames: mapValues(pools, (pool) => pool.autoScalingGroupName),
+      controllerInstanceIds: controllers.instanceIds,
+      etcdVolumeIds: controllers.etcdVolumeIds,
+      bucket: store.bucket,
+      kmsKeyArn: store.kmsKeyArn,
+    },
+  };
+}

@@ -1,0 +1,65 @@
+import type * as pulumi from "@pulumi/pulumi";
+import { when } from "../cluster/checks";
+import { allPools, type ClusterSpec } from "../cluster/schema";
+import type { Problem } from "../problems";
+import { instanceTypesOf } from "./pool-shape";
+import { aws } from "./sdk";
+
+export const DEFAULT_ZONE_COUNT = 3;
+
+export interface ZoneSurvey {
+  /** The region's ordinary zones: no Local or Wavelength Zone. */
+  available: string[];
+  /** For each pool's path, the zones that offer any of its types. */
+  offered: Record<string, string[]>;
+}
+
+export async function surveyZones(spec: ClusterSpec, parent: pulumi.Resource): Promise<ZoneSurvey> {
+  const ordinary = [{ name: "opt-in-status", values: ["opt-in-not-required"] }];
+  const offerings = allPools(spec).map(async ([path, pool]) => {
+    const filters = [{ name: "instance-type", values: instanceTypesOf(spec, pool) }];
+    const { locations } = await aws.ec2.getInstanceTypeOfferings(
+      { locationType: "availability-zone", filters },
+      { parent },
+    );
+    return [path, locations ?? []] as const;
+  });
+  const [{ names }, offered] = await Promise.all([
+    aws.getAvailabilityZones({ state: "available", filters: ordinary }, { parent }),
+    Promise.all(offerings),
+  ]);
+  return { available: names.toSorted(), offered: Object.fromEntries(offered) };
+}
+
+/** Zones that offer the controllers' type, and among those the ones that suit the most pools. */
+export function chooseZones({ available, offered }: ZoneSurvey): string[] {
+  const pools = (zone: string): number => Object.values(offered).filter((zones) => zones.includes(zone)).length;
+  const usable = available.filter((zone) => offered.controllers.includes(zone));
+  return usable
+    .toSorted((a, b) => pools(b) - pools(a))
+    .slice(0, DEFAULT_ZONE_COUNT)
+    .sort();
+}
+
+/** @param zones The zones of a VPC of ours. Undefined for the user's. */
+export function zoneProblems(spec: ClusterSpec, { available, offered }: ZoneSurvey, zones?: string[]): Problem[] {
+  const unknown = (spec.aws?.availabilityZones ?? []).filter((zone) => !available.includes(zone));
+  if (unknown.length > 0) {
+    return when(
+      true,
+      "aws.availabilityZones",
+      `${unknown.join(", ")} is not in this region and account. Choose from ${available.join(", ")}`,
+    );
+  }
+  return allPools(spec).flatMap(([path, pool]) => {
+    const isController = path === "controllers";
+    const needed = isController ? zones?.slice(0, spec.controllers.count ?? 1) : zones;
+    const lacking = (needed ?? []).filter((zone) => !offered[path].includes(zone));
+    const isMissing = isController ? lacking.length > 0 : lacking.length > 0 && lacking.length === needed?.length;
+    return when(
+      offered[path].length === 0 || isMissing,
+      `${path}.${isController ? "instanceType" : "instanceTypes"}`,
+      `${instanceTypesOf(spec, pool).join(", ")} is not offered in ${lacking.join(", ") || "this region"}. Check the spelling, or choose another type`,
+    );
+  });
+}

@@ -1,0 +1,116 @@
+import * as pulumi from "@pulumi/pulumi";
+import * as random from "@pulumi/random";
+import type { ClusterSettings } from "../cluster/args";
+import type { TaintArgs } from "../cluster/node-args";
+import { parseSettings } from "../cluster/parse";
+import { sharedSettings } from "../cluster/resolve";
+import { childName, typeToken } from "../engine/naming";
+import type { EtcdCertificates } from "../pki/etcd-tls";
+import type { KubernetesCertificates } from "../pki/kubernetes-tls";
+import { base64, mapValues } from "../text";
+import { controllerAssets, type ControllerKeys } from "./controller-assets";
+import { certificateCredentials, kubeconfig } from "./kubeconfig";
+import { clusterManifests } from "./manifests";
+
+/** The arguments of `BootkubeAssets`. */
+export interface BootkubeAssetsArgs {
+  /** The name of the cluster and context in the admin kubeconfig. Required. */
+  clusterName: string;
+  /** The name that the cloud knows the cluster by. Required. */
+  clusterId: pulumi.Input<string>;
+  /** The cluster-wide settings. Required. */
+  settings: ClusterSettings;
+  /** The URL at which workers and people reach the API. Required. */
+  apiEndpoint: pulumi.Input<string>;
+  /** Each controller's address, by name. The last by name applies the manifests. Required. */
+  controllers: Record<string, pulumi.Input<string>>;
+  /** The controllers' taints, which CoreDNS tolerates. Default: none. */
+  controllerTaints?: TaintArgs[];
+  /** The Kubernetes certificates and keys, from `KubernetesTls`. Required. */
+  kubernetes: KubernetesCertificates;
+  /** etcd's certificates and keys, from `EtcdTls`, with a member for each controller. Required. */
+  etcd: EtcdCertificates;
+  /** `aws` adds that cloud's controller manager. Default: none. */
+  cloudProvider?: string;
+  /** Protects the key that encrypts Secrets in etcd. Default: true. */
+  deletionProtection?: boolean;
+}
+
+/** The kubeconfigs, static pods and manifests that make controllers a cluster. */
+export class BootkubeAssets extends pulumi.ComponentResource {
+  /** An administrator's kubeconfig. Secret. */
+  readonly kubeconfig: pulumi.Output<string>;
+  /** The token with which a worker asks for its certificate. Secret. */
+  readonly bootstrapToken: pulumi.Output<string>;
+  /** Each controller's files, by paths such as `tls/ca.crt` and `static-manifests/kube-apiserver.yaml`. Secret. */
+  readonly files: Record<string, pulumi.Output<Record<string, string>>>;
+
+  constructor(name: string, args: BootkubeAssetsArgs, opts?: pulumi.ComponentResourceOptions) {
+    const settings = parseSettings(args.settings);
+    super(typeToken("BootkubeAssets"), name, {}, opts);
+    const shared = sharedSettings(settings);
+    const { admin, ...kubernetes } = args.kubernetes;
+
+    const token = new random.RandomPassword(
+      childName(name, "bootstrap-token"),
+      { length: 22, upper: false, special: false },
+      { parent: this },
+    );
+    this.bootstrapToken = pulumi.secret(token.result.apply((text) => `${text.slice(0, 6)}.${text.slice(6)}`));
+    const encryptionKey = new random.RandomBytes(
+      childName(name, "encryption-key"),
+      { length: 32 },
+      { parent: this, protect: args.deletionProtection ?? true },
+    );
+
+    const manifests = pulumi
+      .output({
+        clusterId: args.clusterId,
+        apiEndpoint: args.apiEndpoint,
+        bootstrapToken: this.bootstrapToken,
+        extraManifests: settings.extraManifests,
+      })
+      .apply((values) =>
+        clusterManifests({
+          ...values,
+          shared,
+          kubeletConfig: settings.kubelet.config,
+          controllerTaints: args.controllerTaints ?? [],
+          cloudProvider: args.cloudProvider,
+        }),
+      );
+    // Only the last carries them, so that no add-on is newer than any API server, and none is applied twice.
+    const carrier = Object.keys(args.controllers).sort().at(-1);
+
+    this.files = mapValues(args.controllers, (address, controller) => {
+      const keys: pulumi.Output<ControllerKeys> = pulumi.output({
+        ...kubernetes,
+        encryptionKey: encryptionKey.base64,
+        etcdCaCertificate: args.etcd.caCertificate,
+        etcdClient: args.etcd.client,
+        etcdServer: args.etcd.members[controller].server,
+        etcdPeer: args.etcd.members[controller].peer,
+      });
+      const files = pulumi
+        .output({ keys, address, clusterId: args.clusterId, carried: controller === carrier ? manifests : {} })
+        .apply((known): Record<string, string> => ({
+          ...controllerAssets(shared, known.clusterId, known.address, known.keys),
+          ...known.carried,
+        }));
+      return pulumi.secret(files);
+    });
+
+    this.kubeconfig = pulumi.secret(
+      pulumi.output({ admin, server: args.apiEndpoint, ca: kubernetes.ca.certificate }).apply((known) =>
+        kubeconfig({
+          cluster: args.clusterName,
+          server: known.server,
+          authority: { "certificate-authority-data": base64(known.ca) },
+          user: `${args.clusterName}-admin`,
+          credentials: certificateCredentials(known.admin),
+        }),
+      ),
+    );
+    this.registerOutputs();
+  }
+}

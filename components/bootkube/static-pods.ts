@@ -1,0 +1,179 @@
+import { assetPath } from "../node/roles";
+import type { SharedSettings } from "../node/settings";
+import { fingerprint, toYaml } from "../text";
+import { FOLDERS, PORTS } from "../versions";
+import { CONFIG_HASH, flagList, type Flags, hostPaths } from "./manifests/objects";
+
+export interface ControlPlane {
+  shared: SharedSettings;
+  clusterId: string;
+  /** This controller's own. */
+  address: string;
+  /** The assets that the flags name. */
+  assets: Record<string, string>;
+}
+
+interface StaticPod {
+  name: string;
+  image: string;
+  flags: Flags;
+  port: number;
+  probes: { live: string; ready: string };
+  requests: { cpu: string; memory: string };
+  writes?: string[];
+}
+
+function apiServer({ shared: { images, network }, address }: ControlPlane): StaticPod {
+  return {
+    name: "kube-apiserver",
+    image: images.apiServer,
+    port: PORTS.api,
+    probes: { live: "/livez?exclude=etcd", ready: "/readyz" },
+    requests: { cpu: "250m", memory: "512Mi" },
+    writes: [FOLDERS.auditLog],
+    flags: {
+      "advertise-address": address,
+      "secure-port": PORTS.api,
+      "allow-privileged": true,
+      profiling: false,
+      "service-cluster-ip-range": network.serviceCidr,
+      "tls-cert-file": assetPath("tls/apiserver.crt"),
+      "tls-private-key-file": assetPath("tls/apiserver.key"),
+      "client-ca-file": assetPath("tls/ca.crt"),
+      "authentication-config": assetPath("config/authentication.yaml"),
+      "enable-bootstrap-token-auth": true,
+      "authorization-mode": "Node,RBAC",
+      "enable-admission-plugins": "NodeRestriction",
+      "encryption-provider-config": assetPath("config/encryption.yaml"),
+      "audit-policy-file": assetPath("config/audit-policy.yaml"),
+      "audit-log-path": `${FOLDERS.auditLog}/audit.log`,
+      "audit-log-maxage": 30,
+      "audit-log-maxbackup": 10,
+      "audit-log-maxsize": 100,
+      "etcd-servers": `https://127.0.0.1:${PORTS.etcdClient}`,
+      "etcd-cafile": assetPath("tls/etcd/ca.crt"),
+      "etcd-certfile": assetPath("tls/apiserver-etcd-client.crt"),
+      "etcd-keyfile": assetPath("tls/apiserver-etcd-client.key"),
+      "kubelet-client-certificate": assetPath("tls/apiserver-kubelet-client.crt"),
+      "kubelet-client-key": assetPath("tls/apiserver-kubelet-client.key"),
+      // A node's name need not resolve.
+      "kubelet-preferred-address-types": "InternalIP",
+      "service-account-issuer": `https://kubernetes.default.svc.${network.clusterDomain}`,
+      "service-account-key-file": assetPath("tls/service-account.pub"),
+      "service-account-signing-key-file": assetPath("tls/service-account.key"),
+      "requestheader-client-ca-file": assetPath("tls/front-proxy-ca.crt"),
+      "requestheader-allowed-names": "front-proxy-client",
+      "requestheader-username-headers": "X-Remote-User",
+      "requestheader-group-headers": "X-Remote-Group",
+      "requestheader-extra-headers-prefix": "X-Remote-Extra-",
+      "proxy-client-cert-file": assetPath("tls/front-proxy-client.crt"),
+      "proxy-client-key-file": assetPath("tls/front-proxy-client.key"),
+      // Open watches would otherwise hold a restart for a minute.
+      "shutdown-watch-termination-grace-period": "5s",
+    },
+  };
+}
+
+/** The CAs come from files, so that these two start before the API server has published them. */
+function apiClientFlags(kubeconfig: string): Flags {
+  return {
+    kubeconfig,
+    "authentication-kubeconfig": kubeconfig,
+    "authorization-kubeconfig": kubeconfig,
+    "authentication-skip-lookup": true,
+    "client-ca-file": assetPath("tls/ca.crt"),
+    "bind-address": "127.0.0.1",
+    "leader-elect": true,
+    profiling: false,
+  };
+}
+
+function controllerManager({ shared: { images, network }, clusterId }: ControlPlane): StaticPod {
+  return {
+    name: "kube-controller-manager",
+    image: images.controllerManager,
+    port: 10257,
+    probes: { live: "/healthz", ready: "/healthz" },
+    requests: { cpu: "100m", memory: "128Mi" },
+    flags: {
+      ...apiClientFlags(assetPath("auth/controller-manager.conf")),
+      "cluster-name": clusterId,
+      "allocate-node-cidrs": true,
+      "cluster-cidr": network.podCidr,
+      "service-cluster-ip-range": network.serviceCidr,
+      controllers: "*,tokencleaner",
+      "use-service-account-credentials": true,
+      "root-ca-file": assetPath("tls/ca.crt"),
+      "cluster-signing-cert-file": assetPath("tls/ca.crt"),
+      "cluster-signing-key-file": assetPath("tls/ca.key"),
+      "service-account-private-key-file": assetPath("tls/service-account.key"),
+      "flex-volume-plugin-dir": FOLDERS.volumePlugins,
+    },
+  };
+}
+
+function scheduler({ shared: { images } }: ControlPlane): StaticPod {
+  return {
+    name: "kube-scheduler",
+    image: images.scheduler,
+    port: 10259,
+    probes: { live: "/livez", ready: "/readyz" },
+    requests: { cpu: "50m", memory: "64Mi" },
+    flags: apiClientFlags(assetPath("auth/scheduler.conf")),
+  };
+}
+
+function manifest(pod: StaticPod, assets: Record<string, string>): string {
+  const named = new Set(Object.values(pod.flags));
+  const reads = Object.entries(assets).filter(([name]) => named.has(assetPath(name)));
+  // Folders, not files: a file that is replaced by a rename would stay old inside the container.
+  const folders = [FOLDERS.pki, FOLDERS.auth, FOLDERS.controlPlaneConfig].filter((folder) =>
+    reads.some(([name]) => assetPath(name).startsWith(`${folder}/`)),
+  );
+  const { volumes, volumeMounts } = hostPaths([
+    ...folders.map((path) => ({ path, readOnly: true })),
+    ...(pod.writes ?? []).map((path) => ({ path })),
+  ]);
+  const probe = (path: string, periodSeconds: number, failureThreshold: number): object => ({
+    httpGet: { scheme: "HTTPS", host: "127.0.0.1", port: pod.port, path },
+    periodSeconds,
+    failureThreshold,
+    timeoutSeconds: 15,
+  });
+  const spec = {
+    hostNetwork: true,
+    priorityClassName: "system-node-critical",
+    priority: 2000001000,
+    securityContext: { seccompProfile: { type: "RuntimeDefault" } },
+    containers: [
+      {
+        name: pod.name,
+        image: pod.image,
+        command: [pod.name, ...flagList(pod.flags)],
+        resources: { requests: pod.requests },
+        securityContext: { allowPrivilegeEscalation: false },
+        startupProbe: probe(pod.probes.live, 1, 300),
+        livenessProbe: probe(pod.probes.live, 10, 8),
+        readinessProbe: probe(pod.probes.ready, 2, 3),
+        volumeMounts,
+      },
+    ],
+    volumes,
+  };
+  const metadata = {
+    name: pod.name,
+    namespace: "kube-system",
+    labels: { component: pod.name, tier: "control-plane" },
+    // A changed certificate or config file restarts the pod only through this.
+    annotations: { [CONFIG_HASH]: `sha256-${fingerprint([spec, Object.fromEntries(reads)])}` },
+  };
+  return toYaml({ apiVersion: "v1", kind: "Pod", metadata, spec });
+}
+
+export function staticPods(controlPlane: ControlPlane): Record<string, string> {
+  return Object.fromEntries(
+    [apiServer, controllerManager, scheduler]
+      .map((describe) => describe(controlPlane))
+      .map((pod) => [`static-manifests/${pod.name}.yaml`, manifest(pod, controlPlane.assets)]),
+  );
+}

@@ -1,0 +1,109 @@
+import type * as pulumi from "@pulumi/pulumi";
+import type { AwsArgs } from "../aws/args";
+import type { ControllersArgs, NodeDefaults, WorkerPoolSettings } from "./node-args";
+
+/** A pod network. */
+export const Cni = { Flannel: "flannel", None: "none" } as const;
+export type Cni = (typeof Cni)[keyof typeof Cni];
+
+/** The networks inside the cluster. */
+export interface NetworkArgs {
+  /** The pods' range, of which each node takes a /24. Fixed at creation. Default: `10.2.0.0/16`. */
+  podCidr?: string;
+  /** The Services' range, from /12 to /28. Fixed at creation. Default: `10.3.0.0/16`. */
+  serviceCidr?: string;
+  /** The DNS domain of Services. Fixed at creation. Default: `cluster.local`. */
+  clusterDomain?: string;
+  /** `flannel`, or `none` to install your own. Fixed at creation. Default: `flannel`. */
+  cni?: Cni;
+  /** The MTU of the network between nodes; flannel subtracts its own header. Default: that of the node's interface. */
+  mtu?: number;
+  /** Carries pod traffic between nodes in WireGuard. Needs flannel. Fixed at creation. Default: false. */
+  encryptPodTraffic?: boolean;
+  /** Connection-tracking entries for each CPU; 0 leaves the kernel's limit alone. Default: kube-proxy's, 32768. */
+  conntrackMaxPerCore?: number;
+}
+
+/** Whole image references, with a tag or a digest. One that you set no longer follows `kubernetesVersion`. */
+export interface ImagesArgs {
+  /** Its entry point must be the kubelet. Default: `ghcr.io/siderolabs/kubelet`, the version's `-fat` tag. */
+  kubelet?: string;
+  /** It must hold `/usr/local/bin/etcd`. Default: `gcr.io/etcd-development/etcd`, a 3.6 release. */
+  etcd?: string;
+  /** Its entry point must be kubectl. Default: `registry.k8s.io/kubectl`. */
+  kubectl?: string;
+  /** Default: `registry.k8s.io/kube-apiserver`. */
+  apiServer?: string;
+  /** Default: `registry.k8s.io/kube-controller-manager`. */
+  controllerManager?: string;
+  /** Default: `registry.k8s.io/kube-scheduler`. */
+  scheduler?: string;
+  /** Default: `registry.k8s.io/kube-proxy`. */
+  kubeProxy?: string;
+  /** Default: `registry.k8s.io/coredns/coredns`. */
+  coreDns?: string;
+  /** Default: `ghcr.io/flannel-io/flannel`. */
+  flannel?: string;
+  /** Default: `ghcr.io/flannel-io/flannel-cni-plugin`. */
+  flannelCniPlugin?: string;
+  /** Default: the platform's, such as `registry.k8s.io/provider-aws/cloud-controller-manager`. */
+  cloudControllerManager?: string;
+  /** The pods' sandbox. Setting it gives containerd a config file of ours. Default: containerd's choice. */
+  pause?: string;
+}
+
+/** A file that nodes download. */
+export interface DownloadArgs {
+  /** Its `http` or `https` URL. Required. */
+  url: pulumi.Input<string>;
+  /** Its SHA-256, in hex. Default: that of upstream's file, which suits a mirror. */
+  sha256?: pulumi.Input<string>;
+}
+
+/** One download for each architecture. */
+export interface ArchitectureDownloads {
+  /** For amd64 nodes. Default: upstream's release. */
+  amd64?: DownloadArgs;
+  /** For arm64 nodes. Default: upstream's release. */
+  arm64?: DownloadArgs;
+}
+
+/** Everything that nodes download but images. */
+export interface DownloadsArgs {
+  /** The archive of the reference CNI plugins. Default: upstream's release, from GitHub. */
+  cniPlugins?: ArchitectureDownloads;
+}
+
+/** The settings that hold for a whole cluster, on any platform. */
+export interface ClusterSettings extends NodeDefaults {
+  /** Such as `1.36.2`, from 1.33 on. Required, so that upgrading the package never upgrades a cluster. */
+  kubernetesVersion: string;
+  /** The networks inside the cluster. Default: flannel, on 10.2.0.0/16 and 10.3.0.0/16. */
+  network?: NetworkArgs;
+  /** Overrides of container images. Default: none. */
+  images?: ImagesArgs;
+  /** Overrides of downloads. Default: none. */
+  downloads?: DownloadsArgs;
+  /** YAML or JSON texts to apply after our own manifests. What you remove here stays in the cluster. Default: none. */
+  extraManifests?: pulumi.Input<pulumi.Input<string>[]>;
+  /** Makes `pulumi up` wait until the cluster is healthy. Running controllers keep their order either way. Default: true. */
+  waitForReady?: boolean;
+  /** How long to wait at each step with no progress, such as `90s` or `1h`. Default: `20m`. */
+  readyTimeout?: string;
+}
+
+/** The arguments of `LokomotiveCluster`. */
+export interface LokomotiveClusterArgs extends ClusterSettings {
+  /** The name from which the cloud's names are derived. Fixed at creation. Default: the resource's name. */
+  clusterName?: string;
+  /** Builds the cluster on AWS; `{}` will do. Give exactly one platform. Default: none. */
+  aws?: AwsArgs;
+  /** The controllers. Default: one. */
+  controllers?: ControllersArgs;
+  /** Pools of workers, by name. Default: none. */
+  workerPools?: Record<string, WorkerPoolSettings>;
+  /** Makes `pulumi destroy` delete nothing. To destroy, set it to false and run `pulumi up` once. Default: true. */
+  deletionProtection?: boolean;
+  /** For repairs only: changes every controller at once, whatever its health, which can stop etcd. Default: false. */
+  unsafeSkipControllerHealthChecks?: boolean;
+}

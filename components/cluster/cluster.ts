@@ -1,0 +1,90 @@
+import * as pulumi from "@pulumi/pulumi";
+import * as random from "@pulumi/random";
+import type { AwsOutputs } from "../aws/outputs";
+import { awsPlatform } from "../aws/platform";
+import { checked, refuse } from "../engine/failure";
+import { childName, clusterIdOf, typeToken } from "../engine/naming";
+import { once } from "../engine/ordering";
+import { changedSinceCreation, recordAtCreation } from "../engine/record";
+import type { LokomotiveClusterArgs } from "./args";
+import type { ClusterJoin } from "./join";
+import { parseCluster, showWarnings } from "./parse";
+import type { ClusterSpec } from "./schema";
+
+/** What running nodes cannot be brought to, on any platform. */
+function fixedArguments({ clusterName, network }: ClusterSpec): Record<string, string> {
+  return {
+    clusterName,
+    "network.podCidr": network.podCidr,
+    "network.serviceCidr": network.serviceCidr,
+    "network.clusterDomain": network.clusterDomain,
+    "network.cni": network.cni,
+    "network.encryptPodTraffic": String(network.encryptPodTraffic),
+  };
+}
+
+/** A Kubernetes cluster on Flatcar Container Linux. */
+export class LokomotiveCluster extends pulumi.ComponentResource {
+  /** An administrator's kubeconfig. Secret. It resolves once the cluster is ready. */
+  readonly kubeconfig: pulumi.Output<string>;
+  /** Never changes. Give it to the Kubernetes provider, so that a renewed kubeconfig replaces nothing. */
+  readonly clusterIdentifier: pulumi.Output<string>;
+  /** The URL of the API. */
+  readonly apiEndpoint: pulumi.Output<string>;
+  /** The certificate of the cluster's CA, in PEM. */
+  readonly caCertificate: pulumi.Output<string>;
+  /** When the first certificate expires, in RFC 3339. Any `pulumi up` in the four months before renews it. */
+  readonly certificatesExpireAt: pulumi.Output<string>;
+  /** For a `WorkerPool` elsewhere in the program. */
+  readonly join: ClusterJoin;
+  /** The AWS resources to which you may attach your own. Absent on other platforms. */
+  readonly aws?: AwsOutputs;
+
+  constructor(name: string, args: LokomotiveClusterArgs, opts?: pulumi.ComponentResourceOptions) {
+    const subject = `The cluster "${name}"`;
+    const parsed = parseCluster(subject, name, args);
+    const { spec } = parsed;
+    // Node configs are secret, so these inputs are what makes an edit readable in a preview.
+    super(typeToken("LokomotiveCluster"), name, spec, opts);
+    // On AWS each pool shows its own.
+    showWarnings(parsed, this, ({ path }) => !(spec.aws && path.startsWith("workerPools.")));
+
+    const platform = awsPlatform(subject, spec, spec.aws!, this);
+    const fixed = { ...fixedArguments(spec), ...platform.fixed };
+    const record = recordAtCreation(
+      childName(name, "creation"),
+      { ...fixed, ...platform.chosen },
+      { parent: this, protect: spec.deletionProtection, dependsOn: once(parsed.resolved) },
+    );
+    const recorded = checked([record.values, fixed] as const, ([first, now]) => {
+      refuse(subject, changedSinceCreation(first, now));
+      return first;
+    });
+    const clusterId = record.randomHex.apply((hex) => clusterIdOf(spec.clusterName, hex));
+    const childOptions = { parent: this, dependsOn: once(recorded, platform.check(recorded)) };
+    const built = platform.build({ name, subject, spec, clusterId, recorded, childOptions });
+    const { controlPlane } = built;
+
+    // `destroy --skip-preview` deletes all that is not protected itself, unless a protected resource depends on it.
+    // Unprotected, the guard depends on nothing, so that no failing gate keeps the change from reaching it.
+    const guarded = spec.deletionProtection ? [...built.children, ...controlPlane.children] : [];
+    new random.RandomId(
+      childName(name, "deletion-protection"),
+      { byteLength: 1 },
+      { parent: this, protect: spec.deletionProtection, dependsOn: guarded },
+    );
+
+    // In a preview the gates may be unknown, and an unknown kubeconfig would hide every Kubernetes resource's diff.
+    this.kubeconfig = pulumi.runtime.isDryRun()
+      ? controlPlane.kubeconfig
+      : built.ready.apply(() => controlPlane.kubeconfig);
+    this.clusterIdentifier = clusterId;
+    this.apiEndpoint = pulumi.output(controlPlane.access.apiEndpoint);
+    this.caCertificate = pulumi.output(controlPlane.access.caCertificate);
+    this.certificatesExpireAt = controlPlane.expireAt;
+    this.join = built.join;
+    this.aws = built.aws;
+    const { kubeconfig, clusterIdentifier, apiEndpoint, certificatesExpireAt } = this;
+    this.registerOutputs({ kubeconfig, clusterIdentifier, apiEndpoint, certificatesExpireAt });
+  }
+}

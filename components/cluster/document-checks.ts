@@ -1,0 +1,49 @@
+// Snippets and manifests may be Outputs, so these checks run on the plain ones at once and on all once they resolve.
+import { controllerAssets, type ControllerKeys } from "../bootkube/controller-assets";
+import { parseManifests } from "../bootkube/extra-manifests";
+import { MANIFEST_FILES } from "../bootkube/manifests";
+import { listAssets, scriptPath } from "../node/files";
+import { assetPath } from "../node/roles";
+import type { Snippet } from "../node/settings";
+import { checkSnippets, parseSnippet } from "../node/snippets";
+import type { Findings } from "../problems";
+import { FILES } from "../versions";
+import { sharedSettings } from "./resolve";
+import type { SettingsSpec } from "./schema";
+
+/** Every path and unit of ours, on any node. */
+function ours(settings: SettingsSpec): { paths: string[]; units: string[] } {
+  const pair = { certificate: "", privateKey: "" };
+  const blankKeys = new Proxy({} as ControllerKeys, { get: () => pair });
+  const assets = [...Object.keys(controllerAssets(sharedSettings(settings), "", "", blankKeys)), ...MANIFEST_FILES];
+  return {
+    paths: [...Object.values(FILES), ...listAssets("scripts").map(scriptPath), ...assets.map(assetPath)],
+    units: listAssets("units"),
+  };
+}
+
+/** @param nodes For each kind of node, its snippets in the order in which they merge. */
+export function checkDocuments(
+  settings: SettingsSpec,
+  nodes: Snippet[][],
+  manifests: (string | undefined)[],
+): Findings {
+  const unique = new Map(nodes.flat().map(({ path, text }) => [path, text]));
+  const parsed = new Map([...unique].map(([path, text]) => [path, parseSnippet(text, path)]));
+  const findings: Findings[] = [
+    ...parsed.values(),
+    ...manifests.flatMap((text, index) => (text === undefined ? [] : parseManifests(text, `extraManifests[${index}]`))),
+  ];
+  const reserved = unique.size > 0 ? ours(settings) : { paths: [], units: [] };
+  const clashes = nodes.flatMap((snippets) => {
+    const configs = snippets.flatMap(({ path }) => {
+      const config = parsed.get(path)?.config;
+      return config ? { path, config } : [];
+    });
+    return checkSnippets(configs, reserved);
+  });
+  return {
+    problems: [...findings.flatMap(({ problems }) => problems), ...clashes],
+    warnings: findings.flatMap(({ warnings }) => warnings),
+  };
+}

@@ -1,0 +1,23 @@
+import type * as pulumi from "@pulumi/pulumi";
+import type { AwsContext } from "../aws/context";
+import type { ClusterSettings } from "./args";
+
+/** What a `WorkerPool` needs to join a cluster. Pass `cluster.join` as it is. */
+export interface ClusterJoin {
+  /** The cluster-wide settings, to which the pool adds its own. */
+  settings: ClusterSettings;
+  /** The names that the cluster's own `workerPools` have taken. */
+  poolNames: string[];
+  /** The cluster's place in AWS. Absent on other platforms. */
+  aws?: AwsContext;
+  /** The URL of the API. */
+  apiEndpoint: pulumi.Input<string>;
+  /** The certificate of the cluster's CA, in PEM. */
+  caCertificate: pulumi.Input<string>;
+  /** The token with which a worker asks for its certificate. Secret. */
+  bootstrapToken: pulumi.Input<string>;
+  /** Resolves when workers may take a change. */
+  workersMayChange: pulumi.Input<boolean>;
+  /** Resolves when every controller is ready. */
+  controllersReady: pulumi.Input<boolean>;
+}

@@ -1,0 +1,100 @@
+import type * as pulumi from "@pulumi/pulumi";
+import type { Architecture } from "../node/settings";
+
+/** What a taint does to pods that do not tolerate it. */
+export const TaintEffect = {
+  NoSchedule: "NoSchedule",
+  PreferNoSchedule: "PreferNoSchedule",
+  NoExecute: "NoExecute",
+} as const;
+export type TaintEffect = (typeof TaintEffect)[keyof typeof TaintEffect];
+
+/** A Flatcar release channel. */
+export const FlatcarChannel = { Stable: "stable", Beta: "beta", Alpha: "alpha", Lts: "lts" } as const;
+export type FlatcarChannel = (typeof FlatcarChannel)[keyof typeof FlatcarChannel];
+
+/** A taint on a pool's Nodes. */
+export interface TaintArgs {
+  /** Its key. Required. */
+  key: string;
+  /** Its value. Default: none. */
+  value?: string;
+  /** `NoSchedule`, `PreferNoSchedule` or `NoExecute`. Required. */
+  effect: TaintEffect;
+}
+
+/** Settings of the kubelet. A pool's are merged over the cluster's, map by map. */
+export interface KubeletArgs {
+  /** KubeletConfiguration fields as plain values, such as `{ maxPods: 200 }`. Each is checked in preview. Default: none. */
+  config?: pulumi.Inputs;
+  /** Flags that have no such field, by name, such as `{ v: "2" }`. Default: none. */
+  extraArgs?: Record<string, string>;
+}
+
+/** The Flatcar release that new machines start from. A change replaces machines on AWS. */
+export interface OsArgs {
+  /** The release channel. Default: `stable`. */
+  channel?: FlatcarChannel;
+  /** A release, such as `4593.2.5`. Default: the channel's newest when the pool was made or its `revision` raised. */
+  version?: string;
+  /** `amd64` or `arm64`. Default: that of the instance types on AWS, and `amd64` elsewhere. */
+  architecture?: Architecture;
+  /** AWS: your own Flatcar AMI, in place of `channel` and `version`. Default: Flatcar's public one. */
+  imageId?: pulumi.Input<string>;
+}
+
+/** What a cluster sets for all its nodes, and a pool adds to. */
+export interface NodeDefaults {
+  /** Public keys for the user `core`. A change replaces machines on AWS. Default: none; nothing needs them on AWS. */
+  sshKeys?: pulumi.Input<pulumi.Input<string>[]>;
+  /** Butane (variant flatcar) or Ignition 3 texts, merged in order, the cluster's first. Default: none. */
+  snippets?: pulumi.Input<pulumi.Input<string>[]>;
+  /** Settings of the kubelet. Default: none. */
+  kubelet?: KubeletArgs;
+  /** The Flatcar release. Default: the stable channel's newest at creation. */
+  os?: OsArgs;
+  /** Tags on cloud resources. A change replaces nothing. Default: none. */
+  tags?: pulumi.Input<Record<string, pulumi.Input<string>>>;
+}
+
+/** What controllers and worker pools have in common. */
+export interface PoolArgs extends NodeDefaults {
+  /** Labels on the Nodes. Default: none. */
+  labels?: Record<string, string>;
+  /** Taints on the Nodes. Default: none. */
+  taints?: TaintArgs[];
+  /** AWS: the root disk's size in GiB. A change replaces the machines. Default: 40. */
+  diskSize?: number;
+  /** AWS: raise it to replace every machine, and to look up the channel's newest release again. Default: 0. */
+  revision?: number;
+}
+
+/** The controllers, which run etcd and the control plane. Edits reach them one at a time. */
+export interface ControllersArgs extends PoolArgs {
+  /** 1, 3 or 5. Fixed at creation. Default: 1. */
+  count?: number;
+  /** Leaves off the taint `node-role.kubernetes.io/control-plane`, so that any pod may run here. Default: false. */
+  schedulable?: boolean;
+  /** AWS: a Nitro instance type. A change stops and starts each controller in turn. Default: `t3.medium`. */
+  instanceType?: string;
+  /** AWS: the size of each etcd volume in GiB. Fixed at creation. Default: 20. */
+  etcdVolumeSize?: number;
+  /** AWS: raise one, as in `{ "controller-1": 1 }`, to replace that machine and keep its etcd data. Default: all 0. */
+  instanceRevisions?: Record<string, number>;
+}
+
+/** A pool of like workers. On AWS a change to anything but its size and tags replaces them. */
+export interface WorkerPoolSettings extends PoolArgs {
+  /** A fixed number of workers. Not with `minSize` and `maxSize`. Default: 1. */
+  count?: number;
+  /** AWS: the least number of workers, where an autoscaler sets the size. Needs `maxSize`. Default: `count`. */
+  minSize?: number;
+  /** AWS: the greatest number of workers. Needs `minSize`. Default: `count`. */
+  maxSize?: number;
+  /** AWS: instance types of one architecture, the preferred first. Default: `["t3.medium"]`. */
+  instanceTypes?: string[];
+  /** AWS: buy Spot capacity, at no more than the on-demand price. Default: false. */
+  spot?: boolean;
+  /** How long a worker that is going away may drain, such as `90s`. Then it goes despite any budget. Default: `5m`. */
+  drainTimeout?: string;
+}

@@ -1,0 +1,110 @@
+// Runs a schema, and turns all that it finds into problems that name the path, the value and the fix.
+import * as pulumi from "@pulumi/pulumi";
+import type { z } from "zod";
+import { checked, refuse } from "../engine/failure";
+import { valueAt } from "../node/snippets/shape";
+import type { Problem } from "../problems";
+import { mapValues } from "../text";
+import { isPlainObject } from "./fields";
+import { isPending, Pending } from "./outputs";
+
+type Path = PropertyKey[];
+
+function pathText(path: Path): string {
+  const step = (key: PropertyKey): string =>
+    typeof key === "number"
+      ? `[${key}]`
+      : /^[\w-]+$/.test(String(key))
+        ? `.${String(key)}`
+        : `[${JSON.stringify(key)}]`;
+  return path.map(step).join("").replace(/^\./, "") || "arguments";
+}
+
+function shown(value: unknown): string {
+  const json =
+    typeof value === "number"
+      ? String(value)
+      : JSON.stringify(value, (_, part) => (isPending(part) ? "(an Output)" : part));
+  const safe = String(json).replace(/(:\/\/)[^/@\s]+@/g, "$1...@");
+  return safe.length > 80 ? `${safe.slice(0, 77)}...` : safe;
+}
+
+function describe(issue: z.core.$ZodIssue, root: unknown, prefix: Path, isSecret: boolean): Problem {
+  const path = pathText([...prefix, ...issue.path]);
+  const params = issue.code === "custom" ? issue.params : undefined;
+  const value = params?.subject ?? valueAt(root, issue.path);
+  if (isPending(value) && !issue.message.startsWith("is not an argument")) {
+    return {
+      path,
+      message: "is an Output or a promise, but must be known before anything is made. Give a plain value",
+    };
+  }
+  if (value == null) return { path, message: issue.message.replace(/^is not (valid|text)\./, "is missing.") };
+  if (params?.hidesValue) return { path, message: issue.message };
+  // The fix may quote a part of the value.
+  if (isSecret) return { path, message: `the secret value ${issue.message.replace(/\. .*\d.*/, "")}` };
+  return { path, message: `${shown(value)} ${issue.message}` };
+}
+
+function without(value: unknown, [key, ...rest]: Path): unknown {
+  if (!isPlainObject(value) || !Object.hasOwn(value, key)) return value;
+  const { [key as string]: child, ...others } = value;
+  return rest.length === 0 ? others : { ...value, [key]: without(child, rest) };
+}
+
+/** What must go for the rest to parse: a whole list, as its entries would shift, and whatever lacks a required key. */
+function faultyPart(args: unknown, path: Path): Path {
+  const inList = path.findIndex((key) => typeof key === "number");
+  if (inList >= 0) return path.slice(0, inList);
+  return path.length > 1 && valueAt(args, path) === undefined ? path.slice(0, -1) : path;
+}
+
+const isWithin = (path: string, outer: string): boolean =>
+  path === outer || path.startsWith(`${outer}.`) || path.startsWith(`${outer}[`);
+
+export interface Reading<T> {
+  /** What is left when the faulty arguments are taken out, so that the checks across arguments can still run. */
+  value?: T;
+  problems: Problem[];
+  /** Whether a later problem is only about the default that stands in for a faulty argument. */
+  isEcho: (problem: Problem) => boolean;
+}
+
+/** @param standIns Values for required arguments, used only once those have been reported. */
+export function read<T>(schema: z.ZodType<T>, args: unknown, standIns: Record<string, unknown>): Reading<T> {
+  let result = schema.safeParse(args);
+  const problems = result.error?.issues.map((issue) => describe(issue, args, [], false)) ?? [];
+  const removed: string[] = [];
+  let rest = args;
+  // Taking out a required key makes its section faulty in turn, a level for each pass.
+  for (let pass = 0; result.error && isPlainObject(rest) && pass < 8; pass++) {
+    const parts = result.error.issues.map(({ path }) => faultyPart(rest, path));
+    removed.push(...parts.map(pathText));
+    const replacements = Object.entries(standIns).filter(([key]) => removed.includes(key));
+    rest = { ...(parts.reduce(without, rest) as object), ...Object.fromEntries(replacements) };
+    result = schema.safeParse(rest);
+  }
+  const isEcho = ({ path, message }: Problem): boolean =>
+    removed.some((gone) => isWithin(path, gone) || (gone.includes(".") && message.includes(gone)));
+  return { value: result.data, problems, isEcho };
+}
+
+/** Swaps each pending value for an Output that fails, by its path, if the value turns out to be invalid. */
+export function checkWhenResolved<T>(subject: string, value: T, path: Path = []): T {
+  if (Array.isArray(value)) return value.map((item, index) => checkWhenResolved(subject, item, [...path, index])) as T;
+  if (isPlainObject(value))
+    return mapValues(value, (item, key) => checkWhenResolved(subject, item, [...path, key])) as T;
+  if (!(value instanceof Pending)) return value;
+  const output = pulumi.output(value.value);
+  return checked(output, async (known) => {
+    const result = value.schema.safeParse(known);
+    const isSecret = await pulumi.isSecret(output);
+    refuse(subject, result.error?.issues.map((issue) => describe(issue, known, path, isSecret)) ?? []);
+    return result.data;
+  }) as T;
+}
+
+/** The value, if it is known yet. */
+export function plainPart<T>(value: pulumi.Input<T> | undefined): T | undefined {
+  return value instanceof Pending || isPending(value) ? undefined : (value as T);
+}

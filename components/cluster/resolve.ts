@@ -1,0 +1,64 @@
+// From checked arguments to the plain settings that rendering takes.
+import * as pulumi from "@pulumi/pulumi";
+import { mergeFields } from "../node/kubelet";
+import type { Architecture, KubeletSettings, NodeSettings, SharedSettings, Snippet, Taint } from "../node/settings";
+import { CNI_PLUGINS, defaultImages, type Download, LABELS } from "../versions";
+import { keyLines } from "./node-fields";
+import type { ControllersSpec, PoolSpec, SettingsSpec } from "./schema";
+
+export function sharedSettings({ kubernetesVersion, network, images }: SettingsSpec): SharedSettings {
+  return { kubernetesVersion, network, images: { ...defaultImages(kubernetesVersion), ...images } };
+}
+
+export function mergedKubelet(cluster: KubeletSettings, pool: KubeletSettings): KubeletSettings {
+  return { config: mergeFields(cluster.config, pool.config), extraArgs: { ...cluster.extraArgs, ...pool.extraArgs } };
+}
+
+export function controllerTaints({ taints, schedulable }: ControllersSpec): ControllersSpec["taints"] {
+  const ours = { key: LABELS.controlPlaneRole, effect: "NoSchedule" } as const;
+  const isGiven = taints.some(({ key, effect }: Taint) => key === ours.key && effect === ours.effect);
+  return schedulable || isGiven ? taints : [ours, ...taints];
+}
+
+/** A pool that names a release of its own takes no part of the cluster's. */
+export function mergedOs(cluster: SettingsSpec["os"], pool: SettingsSpec["os"]): SettingsSpec["os"] {
+  const release = pool.imageId !== undefined || pool.channel !== undefined ? {} : cluster;
+  const inherited = pool.version === undefined ? release : { channel: release.channel };
+  return { channel: "stable", version: "current", architecture: cluster.architecture, ...defined(inherited), ...pool };
+}
+
+const defined = (values: object): object =>
+  Object.fromEntries(Object.entries(values).filter(([, value]) => value !== undefined));
+
+export function snippetsAt(path: string, texts: (string | undefined)[]): Snippet[] {
+  const prefix = path === "" ? "" : `${path}.`;
+  return texts.flatMap((text, index) => (text === undefined ? [] : { path: `${prefix}snippets[${index}]`, text }));
+}
+
+export function nodeSettings(
+  cluster: SettingsSpec,
+  pool: PoolSpec,
+  path: string,
+  architecture: Architecture,
+): pulumi.Output<NodeSettings> {
+  const pending = {
+    sshKeys: [cluster.sshKeys, pool.sshKeys],
+    snippets: [cluster.snippets, pool.snippets],
+    cniPlugins: cluster.downloads.cniPlugins[architecture] ?? {},
+  };
+  return pulumi.output(pending).apply(({ sshKeys, snippets, cniPlugins }) => ({
+    labels: pool.labels,
+    taints: "schedulable" in pool ? controllerTaints(pool) : pool.taints,
+    kubelet: mergedKubelet(cluster.kubelet, pool.kubelet),
+    // Ignition refuses a key that it is given twice.
+    sshKeys: [...new Set(sshKeys.flat().flatMap(keyLines))],
+    snippets: [...snippetsAt("", snippets[0]), ...snippetsAt(path, snippets[1])],
+    cniPlugins: { ...CNI_PLUGINS[architecture], ...(cniPlugins as Partial<Download>) },
+  }));
+}
+
+export type Tags = pulumi.Output<Record<string, string>>;
+
+export function mergedTags(...levels: SettingsSpec["tags"][]): Tags {
+  return pulumi.output(levels).apply((maps) => Object.assign({}, ...maps) as Record<string, string>);
+}

@@ -1,0 +1,41 @@
+import * as pulumi from "@pulumi/pulumi";
+import type { Problem } from "../problems";
+
+/** Pulumi's SDK can loop for ever while it colours a stack trace, so what we throw has none. */
+export function withoutStack<E extends Error>(error: E): E {
+  error.stack = error.message;
+  return error;
+}
+
+/** An error that Pulumi prints as it is. */
+export const failure = (message: string): Error => withoutStack(new pulumi.RunError(message));
+
+export function inputError(subject: string, problems: Problem[]): Error {
+  const count = problems.length === 1 ? "a problem" : `${problems.length} problems`;
+  const lines = problems.map(({ path, message }) => `  - ${path}: ${message}`);
+  const error = new pulumi.InputPropertiesError({
+    message: [`${subject} has ${count}:`, ...lines].join("\n"),
+    errors: problems.map(({ path, message }) => ({ propertyPath: path, reason: message })),
+  });
+  // The mark by which Pulumi prints the message alone, and not each problem again as a property of the error.
+  return withoutStack(Object.assign(error, { __pulumiRunError: true }));
+}
+
+export function refuse(subject: string, problems: Problem[]): void {
+  if (problems.length > 0) throw inputError(subject, problems);
+}
+
+/** `apply` for every gate and check: whatever it throws ends the update cleanly. */
+export function checked<T, U>(
+  value: pulumi.Input<T>,
+  check: (value: pulumi.Unwrap<T>) => U | Promise<U>,
+): pulumi.Output<U> {
+  const resolved = pulumi.output(value) as pulumi.OutputInstance<pulumi.Unwrap<T>>;
+  return resolved.apply(async (known) => {
+    try {
+      return await check(known);
+    } catch (error) {
+      throw error instanceof Error ? withoutStack(error) : error;
+    }
+  });
+}

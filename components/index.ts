@@ -1,0 +1,14 @@
+export type { AwsArgs } from "./aws/args";
+export type { AwsContext } from "./aws/context";
+export { ControllerPool, type ControllerPoolArgs } from "./aws/controller-pool";
+export type { AwsOutputs } from "./aws/outputs";
+export { WorkerPool, type WorkerPoolArgs } from "./aws/worker-pool";
+export { BootkubeAssets, type BootkubeAssetsArgs } from "./bootkube/bootkube-assets";
+export * from "./cluster/args";
+export { LokomotiveCluster } from "./cluster/cluster";
+export type { ClusterJoin } from "./cluster/join";
+export * from "./cluster/node-args";
+export { Architecture } from "./node/settings";
+export type { KeyPair } from "./pki/authority";
+export * from "./pki/etcd-tls";
+export * from "./pki/kubernetes-tls";

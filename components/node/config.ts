@@ -1,0 +1,54 @@
+import { sha512, stableJson } from "../text";
+import { FILES, FOLDERS } from "../versions";
+import { type NodeFile, plainFile } from "./files";
+import { dataUrl, IGNITION_VERSION, type IgnitionConfig, type IgnitionFile, mergeIgnition } from "./ignition";
+import type { NodeModel } from "./model";
+import { isInstallable, type Plan, type ScriptLocator } from "./plan";
+import { usersConfig } from "./snippet-parts";
+
+/** Flatcar's own reboot coordinator neither drains a node nor asks whether etcd can spare it. */
+export const MASKED_UNITS = ["locksmithd.service"];
+
+function ignitionFile(file: NodeFile, locate?: ScriptLocator): IgnitionFile {
+  const contents =
+    file.script !== undefined && locate
+      ? { source: locate(file.script), verification: { hash: `sha512-${sha512(file.content)}` } }
+      : { source: dataUrl(file.content) };
+  const owners = file.owner === undefined ? {} : { user: { id: file.owner }, group: { id: file.owner } };
+  // After a failure Ignition runs again, over what it has already written.
+  return { path: file.path, mode: file.mode, overwrite: true, contents, ...owners };
+}
+
+/** The record that apply-plan keeps, as a first boot leaves it. */
+function appliedRecord({ hash, machine, kubernetesVersion, enabled, files }: Plan): NodeFile {
+  const paths = files.map((file) => file.path);
+  return plainFile(FILES.applied, stableJson({ hash, machine, kubernetesVersion, enabled, paths }) + "\n");
+}
+
+/** The Ignition config that brings a new machine to the state that `plan` describes. */
+export function toIgnition(node: NodeModel, plan: Plan, locate?: ScriptLocator): string {
+  const ours: IgnitionConfig = {
+    ignition: { version: IGNITION_VERSION },
+    storage: {
+      directories: [{ path: FOLDERS.staticPods, mode: 0o755 }],
+      files: [...node.files, appliedRecord(plan)].map((file) => ignitionFile(file, locate)),
+    },
+    systemd: {
+      units: [
+        ...node.units.map((unit) => ({
+          name: unit.name,
+          contents: unit.contents,
+          ...(isInstallable(unit) && { enabled: true }),
+        })),
+        ...MASKED_UNITS.map((name) => ({ name, mask: true })),
+      ],
+    },
+  };
+  return stableJson(mergeIgnition(ours, usersConfig(node.sshKeys, node.snippets)));
+}
+
+/** User data that names the real config, and so stays small whatever that holds. */
+export function pointerTo(url: string, hash?: string): string {
+  const replace = { source: url, ...(hash && { verification: { hash: `sha512-${hash}` } }) };
+  return JSON.stringify({ ignition: { version: IGNITION_VERSION, config: { replace } } });
+}

@@ -1,0 +1,71 @@
+import { envFile, sortedEntries } from "../text";
+import { FILES, FOLDERS, PORTS } from "../versions";
+import { type NodeFile, plainFile, script } from "./files";
+
+export const ETCD_USER = 232;
+
+export interface EtcdMember {
+  name: string;
+  /** Every member's address, by name. */
+  addresses: Record<string, string>;
+  /** Tells this cluster's members from another's. */
+  clusterToken: string;
+  /** The serial number of its own disk. Unset, its data lies on the root disk. */
+  diskSerial?: string;
+  /** Exits 0 only if an empty member may start as a new one, and 1 if it may not. */
+  mayBootstrapCommand: string;
+}
+
+const clientUrl = (address: string): string => `https://${address}:${PORTS.etcdClient}`;
+const peerUrl = (address: string): string => `https://${address}:${PORTS.etcdPeer}`;
+
+export function otherMembersUrls({ name, addresses }: EtcdMember): string[] {
+  return sortedEntries(addresses)
+    .filter(([other]) => other !== name)
+    .map(([, address]) => clientUrl(address));
+}
+
+function etcdEnvironment({ name, addresses, clusterToken }: EtcdMember): string {
+  const address = addresses[name];
+  const pki = `${FOLDERS.pki}/etcd`;
+  return envFile({
+    ETCD_NAME: name,
+    // Beneath the mount point, which holds lost+found and our markers.
+    ETCD_DATA_DIR: `${FOLDERS.etcdVolume}/data`,
+    ETCD_LOGGER: "zap",
+    ETCD_LISTEN_CLIENT_URLS: `${clientUrl("127.0.0.1")},${clientUrl(address)}`,
+    ETCD_ADVERTISE_CLIENT_URLS: clientUrl(address),
+    ETCD_LISTEN_PEER_URLS: peerUrl(address),
+    ETCD_INITIAL_ADVERTISE_PEER_URLS: peerUrl(address),
+    ETCD_LISTEN_METRICS_URLS: "http://127.0.0.1:2381",
+    ETCD_INITIAL_CLUSTER: sortedEntries(addresses)
+      .map(([member, memberAddress]) => `${member}=${peerUrl(memberAddress)}`)
+      .join(","),
+    ETCD_INITIAL_CLUSTER_STATE: "new",
+    ETCD_INITIAL_CLUSTER_TOKEN: clusterToken,
+    ETCD_CLIENT_CERT_AUTH: true,
+    ETCD_TRUSTED_CA_FILE: `${pki}/ca.crt`,
+    ETCD_CERT_FILE: `${pki}/server.crt`,
+    ETCD_KEY_FILE: `${pki}/server.key`,
+    ETCD_PEER_CLIENT_CERT_AUTH: true,
+    ETCD_PEER_TRUSTED_CA_FILE: `${pki}/ca.crt`,
+    ETCD_PEER_CERT_FILE: `${pki}/peer.crt`,
+    ETCD_PEER_KEY_FILE: `${pki}/peer.key`,
+  });
+}
+
+export function etcdFiles(member: EtcdMember, image: string): NodeFile[] {
+  const wrapperEnvironment = envFile({
+    ETCD_IMAGE: image,
+    ETCD_ON_OWN_DISK: member.diskSerial !== undefined,
+    ETCD_PEER_CLIENT_URLS: otherMembersUrls(member).join(" "),
+    MAY_BOOTSTRAP_COMMAND: member.mayBootstrapCommand,
+  });
+  return [
+    script("etcd-wrapper", "etcd.service"),
+    script("rejoin-etcd"),
+    plainFile(FILES.etcdEnv, etcdEnvironment(member), "etcd.service"),
+    plainFile(FILES.etcdWrapperEnv, wrapperEnvironment, "etcd.service"),
+    ...(member.diskSerial === undefined ? [] : [script("prepare-etcd-disk")]),
+  ];
+}

@@ -1,0 +1,92 @@
+import { type Environment, envFile } from "../text";
+import { FILES } from "../versions";
+import { type NodeFile, type NodeUnit, plainFile, readAsset, script, undisturbedUnit, unit } from "./files";
+import { kubeletFiles } from "./kubelet";
+import type { NodeSettings, SharedSettings, Snippet } from "./settings";
+
+/** Everything on one node, whatever its platform. */
+export interface NodeModel {
+  kubernetesVersion: string;
+  files: NodeFile[];
+  units: NodeUnit[];
+  sshKeys: string[];
+  snippets: Snippet[];
+  /** To pull before a change: those that Docker runs, and those that containerd does. */
+  images: { docker: string[]; pods: string[] };
+  /** The etcd members that must be healthy before this node is disturbed. */
+  peers: string[];
+}
+
+/** What a role or a platform adds to a node. */
+export interface NodePart {
+  files: NodeFile[];
+  units: NodeUnit[];
+  /** For node.env, which every script reads. */
+  environment: Environment;
+  kubeletFlags: Record<string, string>;
+}
+
+export interface Role extends NodePart {
+  labels: Record<string, string>;
+  images: NodeModel["images"];
+  peers: string[];
+}
+
+/** The units that run for long, or once, on what node.env and common.sh held at their start. */
+const READERS_OF_NODE_ENV = ["bootkube.service", "cni-plugins.service", "heartbeat.service"];
+
+/** Flatcar's containerd reads one file, so naming a sandbox image means stating the rest again. */
+function containerdFiles(sandboxImage: string | undefined): NodeFile[] {
+  if (sandboxImage === undefined) return [];
+  const config = readAsset("config/containerd.toml") + `sandbox_image = ${JSON.stringify(sandboxImage)}\n`;
+  return [
+    plainFile(FILES.containerdConfig, config, "containerd.service"),
+    plainFile(FILES.containerdDropIn, readAsset("config/containerd-drop-in.conf"), "containerd.service"),
+  ];
+}
+
+export function buildNode(shared: SharedSettings, settings: NodeSettings, role: Role, platform: NodePart): NodeModel {
+  const units = [
+    undisturbedUnit("node-facts.service"),
+    undisturbedUnit("wait-for-dns.service"),
+    unit("cni-plugins.service"),
+    unit("kubelet.service"),
+    ...role.units,
+    ...platform.units,
+  ];
+  const readers = READERS_OF_NODE_ENV.filter((name) => units.some((present) => present.name === name));
+  const environment = envFile({
+    KUBERNETES_VERSION: shared.kubernetesVersion,
+    KUBECTL_IMAGE: shared.images.kubectl,
+    CNI: shared.network.cni,
+    CNI_PLUGINS_URL: settings.cniPlugins.url,
+    CNI_PLUGINS_SHA256: settings.cniPlugins.sha256,
+    ...role.environment,
+    ...platform.environment,
+  });
+  const labelled = { ...settings, labels: { ...settings.labels, ...role.labels } };
+  return {
+    kubernetesVersion: shared.kubernetesVersion,
+    files: [
+      script("common.sh", ...readers),
+      script("node-facts"),
+      script("node-status"),
+      script("wait-for-dns"),
+      script("install-cni-plugins", "cni-plugins.service"),
+      plainFile(FILES.modules, readAsset("config/modules.conf"), "systemd-modules-load.service"),
+      plainFile(FILES.sysctl, readAsset("config/sysctl.conf"), "systemd-sysctl.service"),
+      plainFile(FILES.logind, readAsset("config/logind.conf")),
+      ...containerdFiles(shared.images.pause),
+      ...kubeletFiles(shared, labelled, { ...role.kubeletFlags, ...platform.kubeletFlags }),
+      ...role.files,
+      ...platform.files,
+      // Written last, so that node-status never takes an old API server for the new version.
+      plainFile(FILES.nodeEnv, environment, ...readers),
+    ],
+    units,
+    sshKeys: settings.sshKeys,
+    snippets: settings.snippets,
+    images: { docker: [shared.images.kubelet, ...role.images.docker], pods: role.images.pods },
+    peers: role.peers,
+  };
+}

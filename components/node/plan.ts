@@ -1,0 +1,57 @@
+import { fingerprint } from "../text";
+import { FOLDERS } from "../versions";
+import type { NodeFile, NodeUnit } from "./files";
+import type { NodeModel } from "./model";
+import type { Snippet } from "./settings";
+import { type PlannedFile, plannedFile, splitUsersConfig, usersConfig } from "./snippet-parts";
+
+/** The flat list that assets/scripts/apply-plan carries out on a running node. */
+export interface Plan {
+  /** Changes with anything on the node; the node reports it. */
+  hash: string;
+  /** Changes with what only a first boot can do; the node refuses a plan for another machine. */
+  machine: string;
+  kubernetesVersion: string;
+  files: PlannedFile[];
+  enabled: string[];
+  images: NodeModel["images"];
+  /** The etcd members to ask before anything is disturbed. */
+  requireHealthy: string[];
+}
+
+/** Where a store keeps one of our scripts. Without a store they are inline. */
+export type ScriptLocator = (name: string) => string;
+
+export const isInstallable = (unit: NodeUnit): boolean => unit.contents.includes("\n[Install]\n");
+
+/** @param hardware Whatever else the platform can change only with a new machine. */
+export function machineId(sshKeys: string[], snippets: Snippet[], hardware: unknown): string {
+  return fingerprint([splitUsersConfig(usersConfig(sshKeys, snippets)).firstBootOnly, hardware]);
+}
+
+function planFile(file: NodeFile, locate?: ScriptLocator): PlannedFile {
+  const { content, ...planned } = plannedFile(file.path, file.content, file.restarts);
+  const source = file.script !== undefined && locate ? { url: locate(file.script) } : { content };
+  return { ...planned, ...source, mode: file.mode.toString(8), owner: `${file.owner ?? 0}:${file.owner ?? 0}` };
+}
+
+export function toPlan(node: NodeModel, machine: string, locate?: ScriptLocator): Plan {
+  const undisturbed = node.units.filter((unit) => unit.restarts.length === 0).map((unit) => unit.name);
+  const users = splitUsersConfig(usersConfig(node.sshKeys, node.snippets), undisturbed);
+  const files = [
+    ...users.files,
+    ...node.units.map((unit) => plannedFile(`${FOLDERS.units}/${unit.name}`, unit.contents, unit.restarts)),
+    ...node.files.map((file) => planFile(file, locate)),
+  ];
+  const enabled = [...new Set([...node.units.filter(isInstallable).map((unit) => unit.name), ...users.enabled])];
+  const state = files.map(({ path, mode, owner, sha512 }) => [path, mode, owner, sha512]);
+  return {
+    hash: fingerprint([machine, state, enabled]),
+    machine,
+    kubernetesVersion: node.kubernetesVersion,
+    files,
+    enabled,
+    images: node.images,
+    requireHealthy: node.peers,
+  };
+}

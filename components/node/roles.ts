@@ -1,0 +1,125 @@
+import { kubeconfig } from "../bootkube/kubeconfig";
+import { sha256, sortedEntries, stableJson } from "../text";
+import { FILES, FOLDERS, LABELS, PORTS } from "../versions";
+import { ETCD_USER, type EtcdMember, etcdFiles, otherMembersUrls } from "./etcd";
+import { type NodeFile, plainFile, script, secretFile, undisturbedUnit, unit } from "./files";
+import type { Role } from "./model";
+import type { NodeSettings, SharedSettings } from "./settings";
+
+/** A controller uses its own API server, never the balancer: during an upgrade another may be older. */
+export const LOCAL_API = `https://127.0.0.1:${PORTS.api}`;
+
+const ASSET_FOLDERS: Record<string, string> = {
+  tls: FOLDERS.pki,
+  auth: FOLDERS.auth,
+  config: FOLDERS.controlPlaneConfig,
+  "static-manifests": FOLDERS.staticPods,
+  manifests: FOLDERS.manifests,
+};
+
+/** Where on a controller a bootkube asset, such as `tls/ca.crt`, lies. */
+export function assetPath(name: string): string {
+  return name.replace(/^[^/]+/, (folder) => ASSET_FOLDERS[folder]);
+}
+
+/** Static pods carry a hash of what they read, and etcd reads its certificates anew for each connection. */
+function assetFile([name, content]: [string, string]): NodeFile {
+  const file = name.endsWith(".crt") ? plainFile(assetPath(name), content) : secretFile(assetPath(name), content);
+  return name.startsWith("tls/etcd/") ? { ...file, owner: ETCD_USER } : file;
+}
+
+/** What label-node takes. */
+export function wantedLabels(labels: NodeSettings["labels"], taints: NodeSettings["taints"]): string {
+  return stableJson({ labels, taints }) + "\n";
+}
+
+/** @param assets This controller's bootkube assets. It applies the cluster's manifests if they are among them. */
+export function controllerRole(
+  { images }: SharedSettings,
+  settings: NodeSettings,
+  member: EtcdMember,
+  assets: Record<string, string>,
+): Role {
+  const manifests = sortedEntries(assets).filter(([name]) => name.startsWith("manifests/"));
+  const appliesManifests = manifests.length > 0;
+  const labels = { [LABELS.controller]: "true" };
+  const allLabels = { ...settings.labels, ...labels, [LABELS.controlPlaneRole]: "" };
+  const kubeletKubeconfig = kubeconfig({
+    cluster: "local",
+    server: LOCAL_API,
+    user: "kubelet",
+    credentials: { "client-certificate": FILES.kubeletCertificate, "client-key": FILES.kubeletCertificate },
+  });
+  return {
+    labels,
+    kubeletFlags: {},
+    environment: {
+      NODE_ROLE: "controller",
+      API_URL: LOCAL_API,
+      API_CLIENT_CERTIFICATE: assetPath("tls/bootkube.crt"),
+      API_CLIENT_KEY: assetPath("tls/bootkube.key"),
+      ETCD_DISK_SERIAL: member.diskSerial,
+      MANIFESTS_SHA256: appliesManifests ? sha256(stableJson(manifests)) : undefined,
+    },
+    files: [
+      ...etcdFiles(member, images.etcd),
+      script("issue-kubelet-certificate"),
+      script("label-node", "node-labels.service"),
+      ...(appliesManifests ? [script("bootkube", "bootkube.service")] : []),
+      plainFile(FILES.labels, wantedLabels(allLabels, settings.taints), "node-labels.service"),
+      plainFile(FILES.kubeletKubeconfig, kubeletKubeconfig, "kubelet.service"),
+      // Static pods last, after the files that they read.
+      ...sortedEntries(assets)
+        .sort(([a], [b]) => Number(a.startsWith("static-")) - Number(b.startsWith("static-")))
+        .map(assetFile),
+    ],
+    units: [
+      unit("etcd.service"),
+      undisturbedUnit("kubelet-certificate.service"),
+      unit("node-labels.service"),
+      ...(member.diskSerial === undefined ? [] : ["etcd-disk.service", "var-lib-etcd.mount"].map(undisturbedUnit)),
+      ...(appliesManifests ? [unit("bootkube.service")] : []),
+    ],
+    images: {
+      docker: [images.etcd, ...(appliesManifests ? [images.kubectl] : [])],
+      pods: [images.apiServer, images.controllerManager, images.scheduler],
+    },
+    peers: otherMembersUrls(member),
+  };
+}
+
+export interface WorkerJoin {
+  pool: string;
+  apiEndpoint: string;
+  caCertificate: string;
+  bootstrapToken: string;
+  drainTimeoutSeconds: number;
+}
+
+export function workerRole(join: WorkerJoin): Role {
+  const bootstrapKubeconfig = kubeconfig({
+    cluster: "local",
+    server: join.apiEndpoint,
+    user: "kubelet-bootstrap",
+    credentials: { token: join.bootstrapToken },
+  });
+  return {
+    labels: { [LABELS.pool]: join.pool },
+    kubeletFlags: { "bootstrap-kubeconfig": FILES.bootstrapKubeconfig },
+    environment: {
+      NODE_ROLE: "worker",
+      API_URL: join.apiEndpoint,
+      API_CLIENT_CERTIFICATE: FILES.kubeletCertificate,
+      API_CLIENT_KEY: FILES.kubeletCertificate,
+      DRAIN_TIMEOUT_SECONDS: join.drainTimeoutSeconds,
+    },
+    files: [
+      script("delete-node"),
+      plainFile(FILES.caCertificate, join.caCertificate, "kubelet.service"),
+      secretFile(FILES.bootstrapKubeconfig, bootstrapKubeconfig, "kubelet.service"),
+    ],
+    units: [undisturbedUnit("delete-node.service")],
+    images: { docker: [], pods: [] },
+    peers: [],
+  };
+}

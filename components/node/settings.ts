@@ -1,0 +1,49 @@
+import type { Download, Images } from "../versions";
+
+/** A processor architecture. */
+export const Architecture = { Amd64: "amd64", Arm64: "arm64" } as const;
+export type Architecture = (typeof Architecture)[keyof typeof Architecture];
+
+export interface Taint {
+  key: string;
+  value?: string;
+  effect: string;
+}
+
+export interface KubeletSettings {
+  config: Record<string, unknown>;
+  extraArgs: Record<string, string>;
+}
+
+export interface NetworkSettings {
+  podCidr: string;
+  serviceCidr: string;
+  clusterDomain: string;
+  cni: string;
+  mtu?: number;
+  encryptPodTraffic: boolean;
+  conntrackMaxPerCore?: number;
+}
+
+/** What is the same for every node of a cluster. */
+export interface SharedSettings {
+  kubernetesVersion: string;
+  network: NetworkSettings;
+  images: Images;
+}
+
+/** A snippet, and where in the arguments it stands. */
+export interface Snippet {
+  path: string;
+  text: string;
+}
+
+/** A pool's settings, merged over the cluster's. */
+export interface NodeSettings {
+  cniPlugins: Download;
+  labels: Record<string, string>;
+  taints: Taint[];
+  kubelet: KubeletSettings;
+  snippets: Snippet[];
+  sshKeys: string[];
+}

@@ -1,0 +1,61 @@
+import * as pulumi from "@pulumi/pulumi";
+import { childName, typeToken } from "../engine/naming";
+import { mapValues } from "../text";
+import { Authority, earliest, type KeyPair, type Leaf } from "./authority";
+
+/** The arguments of `EtcdTls`. */
+export interface EtcdTlsArgs {
+  /** Each member's IP address, by the member's name. Required. */
+  members: Record<string, pulumi.Input<string>>;
+  /** Protects the CA. Default: true. */
+  deletionProtection?: boolean;
+}
+
+/** The certificates of one etcd member. */
+export interface EtcdMemberCertificates {
+  /** For its clients. */
+  server: KeyPair;
+  /** For the other members. */
+  peer: KeyPair;
+}
+
+/** What etcd and its clients need. The CA's key is no part of it: that never leaves Pulumi's state. */
+export interface EtcdCertificates {
+  /** The CA's certificate, in PEM. */
+  caCertificate: pulumi.Input<string>;
+  /** The API server's client certificate. */
+  client: KeyPair;
+  /** Each member's certificates, by name. */
+  members: Record<string, EtcdMemberCertificates>;
+}
+
+/** etcd's own CA, with a server and a peer certificate for each member and a client one for the API server. */
+export class EtcdTls extends pulumi.ComponentResource {
+  /** The certificates and their keys. */
+  readonly certificates: EtcdCertificates;
+  /** When the first of them expires, in RFC 3339. */
+  readonly expireAt: pulumi.Output<string>;
+
+  constructor(name: string, args: EtcdTlsArgs, opts?: pulumi.ComponentResourceOptions) {
+    super(typeToken("EtcdTls"), name, {}, opts);
+    const ca = new Authority(childName(name, "etcd-ca"), "etcd-ca", this, args.deletionProtection ?? true);
+    this.certificates = {
+      caCertificate: ca.pair.certificate,
+      client: ca.issue("apiserver-client", { commonName: "kube-apiserver-etcd-client", uses: ["client_auth"] }),
+      members: mapValues(args.members, (address, member) => {
+        // A member is a client too: of its peers, and of itself through its gateway.
+        const leaf: Leaf = { commonName: member, uses: ["server_auth", "client_auth"] };
+        return {
+          server: ca.issue(`${member}/server`, {
+            ...leaf,
+            dnsNames: ["localhost"],
+            ipAddresses: [address, "127.0.0.1"],
+          }),
+          peer: ca.issue(`${member}/peer`, { ...leaf, ipAddresses: [address] }),
+        };
+      }),
+    };
+    this.expireAt = earliest(ca.expiries);
+    this.registerOutputs();
+  }
+}

@@ -1,0 +1,94 @@
+import { isIP } from "node:net";
+import * as pulumi from "@pulumi/pulumi";
+import * as tls from "@pulumi/tls";
+import { apiServiceAddress } from "../addresses";
+import { childName, typeToken } from "../engine/naming";
+import { Authority, earliest, type KeyPair, P256 } from "./authority";
+
+/** The arguments of `KubernetesTls`. */
+export interface KubernetesTlsArgs {
+  /** The names and addresses by which the API is reached from outside the pod network. Required. */
+  apiHosts: pulumi.Input<string>[];
+  /** The range of Service addresses. Required. */
+  serviceCidr: string;
+  /** The cluster's DNS domain. Required. */
+  clusterDomain: string;
+  /** Protects the CAs and the service-account key. Default: true. */
+  deletionProtection?: boolean;
+}
+
+/** What the control plane and its administrator need. */
+export interface KubernetesCertificates {
+  /** The cluster's CA. Controllers hold its key, to sign the kubelets' certificates. */
+  ca: KeyPair;
+  /** The certificate of the aggregation layer's CA, in PEM. */
+  frontProxyCaCertificate: pulumi.Input<string>;
+  /** The key that verifies service-account tokens, in PEM. */
+  serviceAccountPublicKey: pulumi.Input<string>;
+  /** The key that signs them, in PEM. Secret. */
+  serviceAccountPrivateKey: pulumi.Input<string>;
+  /** The API server's serving certificate. */
+  apiServer: KeyPair;
+  /** The API server, as a client of kubelets. */
+  kubeletClient: KeyPair;
+  /** The API server, as a client of aggregated APIs. */
+  frontProxyClient: KeyPair;
+  /** The controller manager. */
+  controllerManager: KeyPair;
+  /** The scheduler. */
+  scheduler: KeyPair;
+  /** The scripts on controllers. */
+  bootkube: KeyPair;
+  /** The administrator. */
+  admin: KeyPair;
+}
+
+/** The Kubernetes CA, the aggregation CA, the service-account key, and a certificate for each component. */
+export class KubernetesTls extends pulumi.ComponentResource {
+  /** The certificates and their keys. */
+  readonly certificates: KubernetesCertificates;
+  /** When the first of them expires, in RFC 3339. */
+  readonly expireAt: pulumi.Output<string>;
+
+  constructor(name: string, args: KubernetesTlsArgs, opts?: pulumi.ComponentResourceOptions) {
+    super(typeToken("KubernetesTls"), name, {}, opts);
+    const protect = args.deletionProtection ?? true;
+    const ca = new Authority(childName(name, "ca"), "kubernetes-ca", this, protect);
+    const frontProxyCa = new Authority(childName(name, "front-proxy-ca"), "front-proxy-ca", this, protect);
+    const serviceAccount = new tls.PrivateKey(childName(name, "service-account"), P256, { parent: this, protect });
+    const client = (leaf: string, commonName: string, organization?: string): KeyPair =>
+      ca.issue(leaf, { commonName, organization, uses: ["client_auth"] });
+
+    const service = ["kubernetes", "default", "svc", args.clusterDomain];
+    const builtIn = [
+      ...service.map((_, index) => service.slice(0, index + 1).join(".")),
+      "localhost",
+      "127.0.0.1",
+      apiServiceAddress(args.serviceCidr),
+    ];
+    const hosts = pulumi.all(args.apiHosts).apply((given) => [...new Set([...builtIn, ...given])]);
+
+    this.certificates = {
+      ca: ca.pair,
+      frontProxyCaCertificate: frontProxyCa.pair.certificate,
+      serviceAccountPublicKey: serviceAccount.publicKeyPem,
+      serviceAccountPrivateKey: pulumi.secret(serviceAccount.privateKeyPem),
+      apiServer: ca.issue("apiserver", {
+        commonName: "kube-apiserver",
+        uses: ["server_auth"],
+        dnsNames: hosts.apply((all) => all.filter((host) => !isIP(host))),
+        ipAddresses: hosts.apply((all) => all.filter((host) => isIP(host))),
+        // AWS's HTTPS health check is not known to accept ECDSA.
+        rsa: true,
+      }),
+      kubeletClient: client("kubelet-client", "kube-apiserver-kubelet-client"),
+      frontProxyClient: frontProxyCa.issue("client", { commonName: "front-proxy-client", uses: ["client_auth"] }),
+      controllerManager: client("controller-manager", "system:kube-controller-manager"),
+      scheduler: client("scheduler", "system:kube-scheduler"),
+      bootkube: client("bootkube", "bootkube", "system:masters"),
+      admin: client("admin", "admin", "system:masters"),
+    };
+    this.expireAt = earliest([...ca.expiries, ...frontProxyCa.expiries]);
+    this.registerOutputs();
+  }
+}

@@ -1,0 +1,55 @@
+import { createHash } from "node:crypto";
+import { stringify } from "yaml";
+
+export function sha256(content: string | Buffer): string {
+  return createHash("sha256").update(content).digest("hex");
+}
+
+export function sha512(content: string | Buffer): string {
+  return createHash("sha512").update(content).digest("hex");
+}
+
+export function base64(text: string): string {
+  return Buffer.from(text).toString("base64");
+}
+
+function sortKeys(_key: string, value: unknown): unknown {
+  if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
+  return Object.fromEntries(sortedEntries(value as Record<string, unknown>));
+}
+
+/** In an order that neither the user's spelling nor the locale decides, so that hashes are stable. */
+export function sortedEntries<T>(map: Record<string, T>): [string, T][] {
+  return Object.entries(map).sort(([a], [b]) => (a < b ? -1 : 1));
+}
+
+export function stableJson(value: unknown): string {
+  return JSON.stringify(value, sortKeys);
+}
+
+/** Sixteen hex digits that change when `value` does. */
+export function fingerprint(value: unknown): string {
+  return sha256(stableJson(value)).slice(0, 16);
+}
+
+/** Kubernetes reads YAML 1.1, where an unquoted `no` or `0644` is not text. */
+export function toYaml(...documents: unknown[]): string {
+  const options = { version: "1.1", lineWidth: 0, aliasDuplicateObjects: false, sortMapEntries: true } as const;
+  return documents.map((document) => stringify(document, options)).join("---\n");
+}
+
+export type Environment = Record<string, string | number | boolean | undefined>;
+
+/** bash and systemd read the same bytes from this; so does Docker, where no value needs quotes. */
+export function envFile(variables: Environment): string {
+  const quote = (value: string): string =>
+    /^[\w@%+=:,./-]*$/.test(value) ? value : `"${value.replace(/[\\"$`]/g, "\\$&")}"`;
+  return Object.entries(variables)
+    .filter(([, value]) => value !== undefined)
+    .map(([name, value]) => `${name}=${quote(String(value))}\n`)
+    .join("");
+}
+
+export function mapValues<T, U>(map: Record<string, T>, change: (value: T, key: string) => U): Record<string, U> {
+  return Object.fromEntries(Object.entries(map).map(([key, value]) => [key, change(value, key)]));
+}

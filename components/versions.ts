@@ -1,0 +1,115 @@
+import type { Architecture } from "./node/settings";
+
+export const OLDEST_MINOR = 33;
+export const NEWEST_MINOR = 37;
+/** The version that examples and messages suggest. */
+export const EXAMPLE_VERSION = "1.36.2";
+/** The first Flatcar release that reads Ignition 3.3. */
+export const OLDEST_FLATCAR = "3185.0.0";
+/** The AWS account that publishes Flatcar's images. */
+export const FLATCAR_AMI_OWNER = "075585003325";
+
+/** Its patch numbers are its own. It may be one minor older than the API server, and never newer. */
+const AWS_CLOUD_CONTROLLER_TAGS: Record<number, string> = { 33: "v1.33.4", 34: "v1.34.3", 35: "v1.35.2" };
+const NEWEST_AWS_CLOUD_CONTROLLER_TAG = "v1.36.1";
+
+export interface Images {
+  kubelet: string;
+  etcd: string;
+  kubectl: string;
+  apiServer: string;
+  controllerManager: string;
+  scheduler: string;
+  kubeProxy: string;
+  coreDns: string;
+  flannel: string;
+  flannelCniPlugin: string;
+  cloudControllerManager: string;
+  /** Unset, containerd chooses. */
+  pause?: string;
+}
+
+export function minorOf(version: string): number {
+  return Number(version.split(".")[1]);
+}
+
+/** @param version A Kubernetes version with no `v`. */
+export function defaultImages(version: string): Images {
+  const cloudControllerTag = AWS_CLOUD_CONTROLLER_TAGS[minorOf(version)] ?? NEWEST_AWS_CLOUD_CONTROLLER_TAG;
+  return {
+    kubelet: `ghcr.io/siderolabs/kubelet:v${version}-fat`,
+    etcd: "gcr.io/etcd-development/etcd:v3.6.14",
+    kubectl: `registry.k8s.io/kubectl:v${version}`,
+    apiServer: `registry.k8s.io/kube-apiserver:v${version}`,
+    controllerManager: `registry.k8s.io/kube-controller-manager:v${version}`,
+    scheduler: `registry.k8s.io/kube-scheduler:v${version}`,
+    kubeProxy: `registry.k8s.io/kube-proxy:v${version}`,
+    coreDns: "registry.k8s.io/coredns/coredns:v1.13.1",
+    flannel: "ghcr.io/flannel-io/flannel:v0.28.9",
+    flannelCniPlugin: "ghcr.io/flannel-io/flannel-cni-plugin:v1.9.1-flannel3",
+    cloudControllerManager: `registry.k8s.io/provider-aws/cloud-controller-manager:${cloudControllerTag}`,
+  };
+}
+
+export interface Download {
+  url: string;
+  sha256: string;
+}
+
+export const CNI_PLUGINS: Record<Architecture, Download> = {
+  amd64: {
+    url: "https://github.com/containernetworking/plugins/releases/download/v1.9.1/cni-plugins-linux-amd64-v1.9.1.tgz",
+    sha256: "b98f74a0f8522f0a83867178729c1aa70f2158f90c45a2ca8fa791db1c76b303",
+  },
+  arm64: {
+    url: "https://github.com/containernetworking/plugins/releases/download/v1.9.1/cni-plugins-linux-arm64-v1.9.1.tgz",
+    sha256: "56171987d3947707c3563db2f4001bccaf50fd63468611b9f3cbecb1375ee7ec",
+  },
+};
+
+export const PORTS = { api: 6443, etcdClient: 2379, etcdPeer: 2380, kubelet: 10250, vxlan: 8472, wireguard: 51820 };
+
+/** Folders on a node. */
+export const FOLDERS = {
+  scripts: "/opt/lokomotive/bin",
+  units: "/etc/systemd/system",
+  pki: "/etc/kubernetes/pki",
+  auth: "/etc/kubernetes/auth",
+  controlPlaneConfig: "/etc/kubernetes/config",
+  staticPods: "/etc/kubernetes/manifests",
+  manifests: "/etc/kubernetes/bootkube",
+  auditLog: "/var/log/kubernetes",
+  etcdVolume: "/var/lib/etcd",
+  kubeletDropIns: "/run/lokomotive/kubelet.conf.d",
+  volumePlugins: "/var/lib/kubelet/volumeplugins",
+};
+
+/** Files on a node, beside the scripts, the units and the bootkube assets. */
+export const FILES = {
+  kubeletWrapper: "/etc/kubernetes/kubelet-wrapper",
+  kubeletEnv: "/etc/kubernetes/kubelet.env",
+  kubeletConfig: "/var/lib/kubelet/config.yaml",
+  kubeletKubeconfig: "/var/lib/kubelet/kubeconfig",
+  kubeletCertificate: "/var/lib/kubelet/pki/kubelet-client-current.pem",
+  bootstrapKubeconfig: "/etc/kubernetes/auth/bootstrap-kubelet.conf",
+  caCertificate: "/etc/kubernetes/pki/ca.crt",
+  etcdWrapper: "/etc/kubernetes/etcd-wrapper",
+  etcdEnv: "/etc/kubernetes/etcd.env",
+  etcdWrapperEnv: "/etc/lokomotive/etcd-wrapper.env",
+  nodeEnv: "/etc/lokomotive/node.env",
+  labels: "/etc/lokomotive/labels.json",
+  applied: "/etc/lokomotive/applied.json",
+  containerdConfig: "/etc/lokomotive/containerd.toml",
+  containerdDropIn: "/etc/systemd/system/containerd.service.d/10-lokomotive.conf",
+  sysctl: "/etc/sysctl.d/80-lokomotive.conf",
+  modules: "/etc/modules-load.d/lokomotive.conf",
+  logind: "/etc/systemd/logind.conf.d/lokomotive.conf",
+};
+
+export const LABELS = {
+  /** Set by a controller's kubelet. */
+  controller: "node.kubernetes.io/controller",
+  /** Set through the API, as no kubelet may; also the key of the controllers' taint. */
+  controlPlaneRole: "node-role.kubernetes.io/control-plane",
+  pool: "pulumi-lokomotive/pool",
+};
