@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { dnsServiceAddress } from "../addresses";
 import { envFile, sortedEntries, toYaml } from "../text";
 import { FILES, FOLDERS } from "../versions";
@@ -43,7 +44,10 @@ export function kubeletConfiguration(network: NetworkSettings, overrides: Fields
       ? {}
       : { shutdownGracePeriod: "45s", shutdownGracePeriodCriticalPods: "15s" }),
   };
-  return mergeFields(defaults, overrides);
+  const config = mergeFields(defaults, overrides);
+  // In merging its drop-in folder the kubelet loses an empty list, and would enforce the default instead.
+  if (isDeepStrictEqual(config.enforceNodeAllocatable, [])) config.enforceNodeAllocatable = ["none"];
+  return config;
 }
 
 /** @param roleFlags The flags that the node's role and platform add. */
