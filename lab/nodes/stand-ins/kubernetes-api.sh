@@ -17,5 +17,5 @@ merge_patch() {
 
 # Prints one event a line for the given number of seconds, starting with an ADDED for each node.
 watch_nodes() {
-  api "/api/v1/nodes?watch=true&timeoutSeconds=$1" --max-time "$(($1 + 5))"
+  api "/api/v1/nodes?watch=true&resourceVersion=0&timeoutSeconds=$1" --max-time "$(($1 + 5))"
 }

@@ -1,0 +1,15 @@
+import { firstBoot, firstBootArguments } from "./scenarios/first-boot";
+import { onlyController } from "./scenarios/only-controller";
+import { supervision } from "./scenarios/supervision";
+import { workerLifecycle } from "./scenarios/worker-lifecycle";
+import { TestCluster } from "./support/test-cluster";
+
+describe("one controller and one worker", () => {
+  const cluster = new TestCluster("small", firstBootArguments);
+  before("pulumi up", () => cluster.up());
+
+  describe("after the first up @ci", () => firstBoot(cluster));
+  describe("systemd alone", () => supervision(cluster));
+  describe("a worker", () => workerLifecycle(cluster));
+  describe("the only controller", () => onlyController(cluster));
+});
