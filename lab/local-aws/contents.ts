@@ -67,7 +67,10 @@ export async function inventory({ autoScaling, ec2, elb, iam, kms, s3 }: LocalAw
   const liveInstances = instances?.filter(({ State }) => State?.Name !== "terminated");
   const gateways = (await ec2.describeNatGateways({})).NatGateways?.filter(({ State }) => State !== "deleted");
   const endpoints = (await ec2.describeVpcEndpoints({})).VpcEndpoints?.filter(({ State }) => `${State}` !== "deleted");
-  const keyIds = ids((await kms.listKeys({})).Keys, "KeyId");
+  // AWS makes a key of its own when a service first needs one.
+  const { Aliases = [] } = await kms.listAliases({});
+  const keysOfAws = Aliases.filter(({ AliasName }) => AliasName?.startsWith("alias/aws/")).map((a) => a.TargetKeyId);
+  const keyIds = ids((await kms.listKeys({})).Keys, "KeyId").filter((id) => !keysOfAws.includes(id));
   const keys = await Promise.all(keyIds.map(async (KeyId) => (await kms.describeKey({ KeyId })).KeyMetadata!));
   // A key cannot be deleted at once.
   const liveKeys = keys.filter(({ KeyState }) => KeyState !== "PendingDeletion");

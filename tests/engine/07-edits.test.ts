@@ -1,0 +1,76 @@
+import assert from "node:assert/strict";
+import { createHash } from "node:crypto";
+import { readObject } from "../../lab/local-aws";
+import { Cluster, sharedCluster } from "./support/cluster";
+import { unfold } from "./support/unfold";
+
+describe("editing a cluster @ci", () => {
+  let cluster: Cluster;
+  before(async () => (cluster = await sharedCluster()));
+
+  const refusals = [
+    { edit: "3 controllers to 1", changes: { controllers: { count: 1 } }, message: /controllers\.count: .*1.*3/ },
+    {
+      edit: "a new podCidr",
+      changes: { network: { podCidr: "10.64.0.0/16" } },
+      message: /network\.podCidr: .*10\.64\.0\.0\/16.*10\.2\.0\.0\/16/,
+    },
+  ];
+  for (const { edit, changes, message } of refusals) {
+    it(`refuses ${edit} in a preview, and changes nothing when the preview is skipped`, async () => {
+      const before = await cluster.snapshot();
+      await cluster.configure(changes);
+      const options = { expectFailure: true, timeoutSeconds: 300 };
+      const preview = await cluster.stack.preview(options);
+      const up = await cluster.stack.up({ ...options, skipPreview: true });
+      for (const { exitCode, output } of [preview, up]) {
+        assert.notEqual(exitCode, 0);
+        assert.match(output, message);
+      }
+      assert.deepEqual(up.steps, []);
+      assert.deepEqual(await cluster.snapshot(), before);
+    });
+  }
+
+  describe("with a new label on one pool", () => {
+    let steps;
+    before(async () => {
+      cluster.args.workerPools.general.labels.tier = "api";
+      await cluster.configure();
+      ({ steps } = await cluster.stack.up({ skipPreview: true }));
+    });
+
+    it("touches that pool alone, and starts one refresh of its group", async () => {
+      assert.deepEqual(
+        steps.filter(({ name }) => !name.includes("/general")),
+        [],
+      );
+      for (const { AutoScalingGroupName } of (await cluster.aws.autoScaling.describeAutoScalingGroups({}))
+        .AutoScalingGroups) {
+        const { InstanceRefreshes } = await cluster.aws.autoScaling.describeInstanceRefreshes({ AutoScalingGroupName });
+        assert.equal(InstanceRefreshes.length, AutoScalingGroupName.includes("general") ? 1 : 0, AutoScalingGroupName);
+      }
+    });
+
+    it("leaves every URL of the old version and of the new resolving to its hash", async () => {
+      async function fetchVerified({ source, verification }): Promise<Buffer> {
+        const content = await readObject(cluster.aws, source);
+        assert.equal(`sha512-${createHash("sha512").update(content).digest("hex")}`, verification.hash, source);
+        return content;
+      }
+      const { LaunchTemplates } = await cluster.aws.ec2.describeLaunchTemplates({});
+      const { LaunchTemplateId } = LaunchTemplates.find(({ LaunchTemplateName }) => /general/.test(LaunchTemplateName));
+      const { LaunchTemplateVersions } = await cluster.aws.ec2.describeLaunchTemplateVersions({ LaunchTemplateId });
+      const tiers = [];
+      for (const { LaunchTemplateData } of LaunchTemplateVersions) {
+        const pointer = JSON.parse(Buffer.from(LaunchTemplateData.UserData, "base64").toString());
+        const config = await fetchVerified(pointer.ignition.config.replace);
+        for (const { contents } of JSON.parse(config.toString()).storage.files) {
+          if (contents.source.startsWith("s3://")) await fetchVerified(contents);
+        }
+        tiers.push(/tier=(\w+)/.exec(unfold(config))[1]);
+      }
+      assert.deepEqual(tiers.sort(), ["api", "web"]);
+    });
+  });
+});

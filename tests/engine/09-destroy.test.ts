@@ -1,0 +1,33 @@
+import assert from "node:assert/strict";
+import { inventory } from "../../lab/local-aws";
+import { Cluster, sharedCluster } from "./support/cluster";
+
+describe("pulumi destroy @ci", () => {
+  let cluster: Cluster;
+  before(async () => {
+    cluster = await sharedCluster();
+    await cluster.configure();
+  });
+
+  for (const skipPreview of [false, true]) {
+    it(`is refused by default and deletes nothing${skipPreview ? ", with --skip-preview too" : ""}`, async () => {
+      const observe = async () => [await cluster.snapshot(), (await cluster.stack.export()).map(({ urn }) => urn)];
+      const before = await observe();
+      const { exitCode, output } = await cluster.stack.destroy({ skipPreview, expectFailure: true });
+      assert.notEqual(exitCode, 0);
+      assert.match(output, /protect/);
+      assert.deepEqual(await observe(), before);
+    });
+  }
+
+  it("leaves nothing once deletionProtection is off, though the cluster is not healthy", async () => {
+    await cluster.configure({ deletionProtection: false, waitForReady: true, readyTimeout: "10s" });
+    const { exitCode, output } = await cluster.stack.up({ skipPreview: true, expectFailure: true });
+    assert.notEqual(exitCode, 0);
+    assert.match(output, /controller-0 \(i-\w+\) has never reported.*aws ec2 get-console-output/);
+
+    await cluster.stack.destroy({ skipPreview: true });
+    assert.deepEqual(await cluster.stack.export(), []);
+    assert.deepEqual(await inventory(cluster.aws), cluster.emptyAccount);
+  });
+});

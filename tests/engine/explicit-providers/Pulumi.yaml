@@ -1,0 +1,3 @@
+name: explicit-providers
+runtime: nodejs
+main: index.js

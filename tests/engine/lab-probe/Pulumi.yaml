@@ -1,0 +1,3 @@
+name: lab-probe
+runtime: nodejs
+main: index.js

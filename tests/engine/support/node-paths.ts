@@ -1,0 +1,86 @@
+// What is on a node without Ignition having written it.
+
+/** Flatcar's own files and folders, with all that lies beneath those that end in a slash. */
+export const flatcarPaths = [
+  "/dev/",
+  "/proc/",
+  "/sys/",
+  "/run",
+  "/mnt",
+  "/var/log",
+  "/var/lib/containerd",
+  "/var/lib/etcd",
+  "/lib/modules",
+  "/etc/iscsi",
+  "/etc/machine-id",
+  "/etc/os-release",
+  "/usr/lib/os-release",
+  "/bin/bash",
+  "/bin/sh",
+  "/usr/bin/docker",
+  "/usr/bin/env",
+  "/usr/sbin/iscsiadm",
+  "/run/containerd/containerd.sock",
+  "/run/systemd/resolve/resolv.conf",
+];
+
+export const flatcarUnits = [
+  "containerd.service",
+  "docker.service",
+  "multi-user.target",
+  "network-online.target",
+  "rpc-statd.service",
+  "systemd-resolved.service",
+  "timers.target",
+  "umount.target",
+];
+
+/** Paths that one of our scripts makes. It counts only on a node that has the script. */
+export const madeByScripts: Record<string, string> = {
+  "/run/lokomotive": "node-facts",
+  "/run/lokomotive/facts.env": "node-facts",
+  "/run/lokomotive/kubelet.conf.d": "node-facts",
+  "/run/lokomotive/etcd-disk": "prepare-etcd-disk",
+  "/run/lokomotive/heartbeat.json": "heartbeat",
+  "/run/lokomotive/apply.lock": "apply-plan",
+  "/run/lokomotive/apply.XXXXXX": "apply-plan",
+  "/var/lib/lokomotive": "apply-plan",
+  "/var/lib/lokomotive/half-applied": "apply-plan",
+  "/var/lib/lokomotive/bootkube.sha256": "bootkube",
+  "/var/lib/lokomotive/in-service": "lifecycle",
+  "/var/lib/etcd/data": "etcd-wrapper",
+  "/var/lib/etcd/rejoin.env": "rejoin-etcd",
+  "/opt/cni/bin": "install-cni-plugins",
+  "/opt/cni/download.XXXXXX": "install-cni-plugins",
+  "/opt/cni/installed.sha256": "install-cni-plugins",
+};
+
+/** Paths that the kubelet, Docker (for a volume) or a container makes, or that lie inside an image. */
+export const madeByContainers = [
+  "/etc/cni/net.d",
+  "/var/lib/kubelet/kubeconfig",
+  "/var/lib/kubelet/pki/",
+  "/var/lib/kubelet/volumeplugins",
+  "/var/log/kubernetes/",
+  "/var/log/pods/",
+  "/pki/",
+  "/usr/local/bin/etcd",
+  "/usr/local/bin/etcdctl",
+];
+
+/** Paths whose readers look first whether they exist. */
+export const optionalPaths = [
+  "/etc/default/kubelet",
+  "/run/lokomotive/changing",
+  "/var/lib/etcd/joined",
+  "/var/lib/etcd/kubernetes-version",
+  "/var/lib/kubelet/cpu_manager_state",
+  "/var/lib/lokomotive/failure.json",
+];
+
+/** Paths in scripts that both kinds of node have, on lines that only a controller reaches. */
+export const controllerOnlyPaths = [
+  "/etc/kubernetes/pki/apiserver-etcd-client.crt",
+  "/etc/kubernetes/pki/apiserver-etcd-client.key",
+  "/etc/kubernetes/pki/etcd/ca.crt",
+];
