@@ -81,6 +81,11 @@ export class ImaginedCloud implements pulumi.runtime.Mocks {
       NetworkInterface: () => ({ privateIp: nthAddress(this.subnetOf(inputs.subnetId).cidrBlock, 10 + index) }),
       Eip: () => ({ publicIp: nthAddress("198.51.100.0/24", 1 + index) }),
       LoadBalancer: () => ({ dnsName: `${inputs.name}.elb.${this.region}.amazonaws.com` }),
+      Device: () => ({
+        accessPrivateIpv4: nthAddress("10.64.0.0/10", parseInt(sha256(name).slice(0, 5), 16)),
+        accessPublicIpv4: nthAddress("198.18.0.0/15", parseInt(sha256(name).slice(0, 4), 16)),
+      }),
+      ReservedIpBlock: () => ({ network: "192.0.2.1", cidrNotation: "192.0.2.1/32" }),
       LaunchTemplate: () => ({ latestVersion: 1 }),
     };
     return outputs[kind]?.() ?? {};

@@ -15,7 +15,7 @@ function cloudFor(name: string, args: unknown): ImaginedCloud {
 /** Runs the real component against an imagined cloud. */
 export async function renderCluster(name: string, args: object): Promise<Files> {
   const cloud = cloudFor(name, args);
-  const bootkube = await runMocked(cloud, async () => {
+  const folders = await runMocked(cloud, async () => {
     let assets: BootkubeAssets | undefined;
     const findAssets: pulumi.ResourceTransformation = ({ resource }) => {
       if (resource instanceof BootkubeAssets) assets = resource;
@@ -26,7 +26,11 @@ export async function renderCluster(name: string, args: object): Promise<Files> 
     const cluster = new LokomotiveCluster(name, unwaited, { transformations: [findAssets] });
     const perController = Object.values(await resolved(assets?.files ?? {}));
     // The first controller's, and the manifests that only the last one carries.
-    return Object.assign({}, ...perController.reverse(), { "auth/kubeconfig": await resolved(cluster.kubeconfig) });
+    const bootkube = Object.assign({}, ...perController.reverse(), {
+      "auth/kubeconfig": await resolved(cluster.kubeconfig),
+    });
+    const { bootFiles = {}, matchboxFiles = {} } = cluster.bareMetal ?? {};
+    return { bootkube, boot: await resolved<Files>(bootFiles), matchbox: await resolved<Files>(matchboxFiles) };
   });
-  return renderedFiles(cloud.resources, bootkube);
+  return renderedFiles(cloud.resources, folders);
 }

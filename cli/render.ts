@@ -9,6 +9,9 @@ import type { Files } from "./rendered-files";
 
 const OUR_ENTRIES = ["nodes", "bucket", "bootkube", "boot", "matchbox", "resources.json"];
 
+const THROW_AWAY_LOGIN =
+  "Machines that boot from boot/ would trust a throw-away SSH key, which `pulumi up` does not have. To serve these files, set bareMetal.sshPrivateKey.";
+
 /** An earlier render is replaced, so that no stale file stays. Nothing else is ever removed. */
 function writeFolder(folder: string, files: Files): void {
   try {
@@ -20,7 +23,8 @@ function writeFolder(folder: string, files: Files): void {
     for (const [name, content] of Object.entries(files)) {
       const file = path.join(folder, name);
       mkdirSync(path.dirname(file), { recursive: true });
-      writeFileSync(file, content, { mode: 0o600 });
+      // A web server must be able to read the boot files. The rest holds keys.
+      writeFileSync(file, content, { mode: /^(boot|matchbox)\//.test(name) ? 0o644 : 0o600 });
     }
   } catch (error) {
     throw new BadInput(`--out: cannot write to ${folder}: ${(error as Error).message}. Choose another folder.`);
@@ -32,8 +36,13 @@ function summary(folder: string, files: Files): string {
     const node = /^nodes\/(.+)\/user-data\.json$/.exec(name)?.[1];
     return node === undefined ? [] : `  ${node}: ${Buffer.byteLength(content)} bytes of user data`;
   });
+  const usesThrowAwayLogin = "boot/boot.ipxe" in files && files["resources.json"].includes('"ED25519"');
   const count = (JSON.parse(files["resources.json"]) as unknown[]).length;
-  return [`Rendered ${count} resources to ${folder}, with throw-away keys and made-up ids.`, ...sizes].join("\n");
+  return [
+    `Rendered ${count} resources to ${folder}, with throw-away keys and made-up ids.`,
+    ...sizes,
+    ...(usesThrowAwayLogin ? [THROW_AWAY_LOGIN] : []),
+  ].join("\n");
 }
 
 export async function render(file: string, folder: string): Promise<string> {

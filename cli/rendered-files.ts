@@ -1,5 +1,9 @@
 // What `render` writes, by path, as read from the resources that the component registered.
+import { nodeConfigPath } from "../components/bare-metal/boot-files";
+import { type IgnitionConfig, type IgnitionFile, type IgnitionUnit, mergeIgnition } from "../components/node/ignition";
+import type { Plan } from "../components/node/plan";
 import { stableJson } from "../components/text";
+import { FOLDERS } from "../components/versions";
 import type { RegisteredResource } from "./imagined-cloud";
 
 export type Files = Record<string, string>;
@@ -25,14 +29,77 @@ function awsNodes(resources: RegisteredResource[], bucket: Files): Files {
   );
 }
 
-export function renderedFiles(resources: RegisteredResource[], bootkube: Files): Files {
+/** The machine's first boot with its plan laid over it: all that it holds once `pulumi up` has reached it. */
+function afterDelivery(firstBoot: string, plan: Plan): string {
+  const config: IgnitionConfig = JSON.parse(firstBoot);
+  const isUnit = (path: string): boolean => path.startsWith(`${FOLDERS.units}/`);
+  const served = new Map(config.storage?.files?.map((file) => [file.path, file]));
+  const files = plan.files
+    .filter(
+      ({ path, sha512 }) => !isUnit(path) && served.get(path)?.contents?.verification?.hash !== `sha512-${sha512}`,
+    )
+    .map(({ path, mode, owner, content }): IgnitionFile => {
+      const [user, group] = owner.split(":").map((id) => ({ id: Number(id) }));
+      return {
+        path,
+        mode: parseInt(mode, 8),
+        user,
+        group,
+        overwrite: true,
+        contents: { source: `data:;base64,${content}` },
+      };
+    });
+  const units = plan.files
+    .filter(({ path }) => isUnit(path) && !served.has(path))
+    .map(({ path, content = "" }): IgnitionUnit => {
+      const [name, dropIn] = path.slice(FOLDERS.units.length + 1).split(".d/");
+      const contents = Buffer.from(content, "base64").toString();
+      return dropIn
+        ? { name, dropins: [{ name: dropIn, contents }] }
+        : { name, contents, enabled: plan.enabled.includes(name) || undefined };
+    });
+  const overlays = [{ storage: { files } }, ...units.map((unit) => ({ systemd: { units: [unit] } }))];
+  return stableJson(
+    overlays.reduce<IgnitionConfig>((all, part) => mergeIgnition(all, { ignition: config.ignition, ...part }), config),
+  );
+}
+
+function sshNodes(resources: RegisteredResource[], bootFiles: Files): Files {
+  const devices = resources.filter(({ type }) => type === "equinix-metal:index/device:Device");
+  const deliveries = resources.filter(
+    ({ type, name }) => type === "command:remote:Command" && /\/(controller|worker)$/.test(name),
+  );
+  return Object.fromEntries(
+    deliveries.flatMap(({ name, inputs }) => {
+      const machine = name.split("/").at(-2) ?? "";
+      const firstBoot =
+        bootFiles[nodeConfigPath(machine)] ??
+        devices.find((device) => lastPart(device.name) === machine)?.inputs.userData;
+      return [
+        [`${machine}/user-data.json`, firstBoot],
+        [`${machine}/config.ign`, afterDelivery(firstBoot, JSON.parse(inputs.stdin))],
+      ];
+    }),
+  );
+}
+
+/** What the component gives as outputs, by the folder that it goes in. */
+export interface Folders {
+  bootkube: Files;
+  boot: Files;
+  matchbox: Files;
+}
+
+export function renderedFiles(resources: RegisteredResource[], { bootkube, boot, matchbox }: Folders): Files {
   const objects = resources.filter(({ type }) => type === "aws:s3/bucketObjectv2:BucketObjectv2");
   const bucket = Object.fromEntries(objects.map(({ inputs }) => [inputs.key, inputs.content]));
   const sorted = resources.toSorted((a, b) => (`${a.type} ${a.name}` < `${b.type} ${b.name}` ? -1 : 1));
   return {
     "resources.json": `${JSON.stringify(JSON.parse(stableJson(sorted)), null, 2)}\n`,
-    ...under("nodes", awsNodes(resources, bucket)),
+    ...under("nodes", { ...awsNodes(resources, bucket), ...sshNodes(resources, boot) }),
     ...under("bucket", bucket),
     ...under("bootkube", bootkube),
+    ...under("boot", boot),
+    ...under("matchbox", matchbox),
   };
 }

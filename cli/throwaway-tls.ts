@@ -2,6 +2,7 @@
 import "reflect-metadata";
 import { createPrivateKey, createPublicKey, generateKeyPairSync, webcrypto } from "node:crypto";
 import * as x509 from "@peculiar/x509";
+import sshpk from "sshpk";
 
 x509.cryptoProvider.set(webcrypto as Parameters<typeof x509.cryptoProvider.set>[1]);
 
@@ -94,6 +95,11 @@ async function sign(
 }
 
 export function privateKey({ algorithm, rsaBits = 2048 }: { algorithm: string; rsaBits?: number }): object {
+  if (algorithm === "ED25519") {
+    const key = sshpk.generatePrivateKey("ed25519");
+    key.comment = "throw-away";
+    return { privateKeyOpenssh: key.toString("openssh"), publicKeyOpenssh: `${key.toPublic().toString("ssh")}\n` };
+  }
   const isRsa = algorithm === "RSA";
   const pair = isRsa
     ? generateKeyPairSync("rsa", { modulusLength: rsaBits })

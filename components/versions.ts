@@ -13,6 +13,13 @@ export const FLATCAR_AMI_OWNER = "075585003325";
 const AWS_CLOUD_CONTROLLER_TAGS: Record<number, string> = { 33: "v1.33.4", 34: "v1.34.3", 35: "v1.35.2" };
 const NEWEST_AWS_CLOUD_CONTROLLER_TAG = "v1.36.1";
 
+export const EQUINIX_CLOUD_CONTROLLER = "quay.io/equinix-oss/cloud-provider-equinix-metal:v3.8.1";
+
+/** It holds a folder for each release, and `current`. */
+export const flatcarReleases = (channel: string, architecture: string): string =>
+  `https://${channel}.release.flatcar-linux.net/${architecture}-usr`;
+export const FLATCAR_PXE = { kernel: "flatcar_production_pxe.vmlinuz", initrd: "flatcar_production_pxe_image.cpio.gz" };
+
 export interface Images {
   kubelet: string;
   etcd: string;
@@ -97,6 +104,8 @@ export const FILES = {
   etcdEnv: "/etc/kubernetes/etcd.env",
   etcdWrapperEnv: "/etc/lokomotive/etcd-wrapper.env",
   nodeEnv: "/etc/lokomotive/node.env",
+  facts: "/etc/lokomotive/facts.env",
+  firewall: "/etc/lokomotive/firewall.nft",
   labels: "/etc/lokomotive/labels.json",
   applied: "/etc/lokomotive/applied.json",
   containerdConfig: "/etc/lokomotive/containerd.toml",
@@ -112,4 +121,5 @@ export const LABELS = {
   /** Set through the API, as no kubelet may; also the key of the controllers' taint. */
   controlPlaneRole: "node-role.kubernetes.io/control-plane",
   pool: "pulumi-lokomotive/pool",
+  selfHostedKubelet: "pulumi-lokomotive/self-hosted-kubelet",
 };

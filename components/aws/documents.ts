@@ -46,7 +46,7 @@ export interface AwsWorkerNode extends AwsNode {
 }
 
 export function renderWorker({ facts, shared, settings, join, group, hardware }: AwsWorkerNode): string {
-  const node = buildNode(shared, settings, workerRole(join), awsWorker(facts, join.pool, group));
+  const node = buildNode(shared, settings, workerRole(shared, join), awsWorker(facts, join.pool, group));
   const locate = scriptsIn(facts.bucket);
   return toIgnition(node, toPlan(node, machineId(node.sshKeys, node.snippets, hardware), locate), locate);
 }

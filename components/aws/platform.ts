@@ -14,25 +14,15 @@ import { lookUpLocation } from "./context";
 import { ControllerPool } from "./controller-pool";
 import { readVpc } from "./given-vpc";
 import { Network } from "./network";
-import type { AwsOutputs } from "./outputs";
 import { controllerNames } from "./pool-shape";
 import { AWS_DEFAULTS, type AwsSpec } from "./schema";
 import { createVpc, type Vpc } from "./vpc";
 import { WorkerPool } from "./worker-pool";
 import { chooseZones, DEFAULT_ZONE_COUNT, surveyZones, zoneProblems } from "./zones";
 
-export interface BuiltOnAws extends Built {
-  aws: AwsOutputs;
-}
-
 const zonesIn = (recorded: Record<string, string>): string[] => recorded.zones.split(",").filter(Boolean);
 
-export function awsPlatform(
-  subject: string,
-  spec: ClusterSpec,
-  aws: AwsSpec,
-  parent: pulumi.Resource,
-): Platform<BuiltOnAws> {
+export function awsPlatform(subject: string, spec: ClusterSpec, aws: AwsSpec, parent: pulumi.Resource): Platform {
   const count = spec.controllers.count ?? 1;
   const givenVpc = aws.vpcId === undefined ? undefined : readVpc(subject, aws, spec.network, parent);
   // Checked before they are recorded, so that a first attempt that fails leaves no record to trip the next.
@@ -65,7 +55,7 @@ export function awsPlatform(
   };
 }
 
-function build(foundation: Foundation, aws: AwsSpec, givenVpc: Vpc | undefined): BuiltOnAws {
+function build(foundation: Foundation, aws: AwsSpec, givenVpc: Vpc | undefined): Built {
   const { name, spec, clusterId, childOptions } = foundation;
   const { deletionProtection } = spec;
   const tags = mergedTags(spec.tags, { "pulumi-lokomotive/cluster": spec.clusterName });

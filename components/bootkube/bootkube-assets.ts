@@ -30,8 +30,10 @@ export interface BootkubeAssetsArgs {
   kubernetes: KubernetesCertificates;
   /** etcd's certificates and keys, from `EtcdTls`, with a member for each controller. Required. */
   etcd: EtcdCertificates;
-  /** `aws` adds that cloud's controller manager. Default: none. */
+  /** `aws` or `equinixmetal` adds that cloud's controller manager. Default: none. */
   cloudProvider?: string;
+  /** The config file of Equinix Metal's, which is kept in a Secret. Default: none. */
+  cloudConfig?: pulumi.Input<string>;
   /** Protects the key that encrypts Secrets in etcd. Default: true. */
   deletionProtection?: boolean;
 }
@@ -69,6 +71,7 @@ export class BootkubeAssets extends pulumi.ComponentResource {
         apiEndpoint: args.apiEndpoint,
         bootstrapToken: this.bootstrapToken,
         extraManifests: settings.extraManifests,
+        cloudConfig: args.cloudConfig ?? "",
       })
       .apply((values) =>
         clusterManifests({
@@ -77,6 +80,7 @@ export class BootkubeAssets extends pulumi.ComponentResource {
           kubeletConfig: settings.kubelet.config,
           controllerTaints: args.controllerTaints ?? [],
           cloudProvider: args.cloudProvider,
+          cloudControllerImage: settings.images.cloudControllerManager,
         }),
       );
     // Only the last carries them, so that no add-on is newer than any API server, and none is applied twice.

@@ -1,5 +1,7 @@
 import type * as pulumi from "@pulumi/pulumi";
 import type { AwsArgs } from "../aws/args";
+import type { BareMetalArgs } from "../bare-metal/args";
+import type { EquinixMetalArgs } from "../equinix-metal/args";
 import type { ControllersArgs, NodeDefaults, WorkerPoolSettings } from "./node-args";
 
 /** A pod network. */
@@ -86,6 +88,8 @@ export interface ClusterSettings extends NodeDefaults {
   downloads?: DownloadsArgs;
   /** YAML or JSON texts to apply after our own manifests. What you remove here stays in the cluster. Default: none. */
   extraManifests?: pulumi.Input<pulumi.Input<string>[]>;
+  /** Has a DaemonSet take over from the workers' host kubelet, which returns when that goes. Default: false. */
+  selfHostedKubelet?: boolean;
   /** Makes `pulumi up` wait until the cluster is healthy. Running controllers keep their order either way. Default: true. */
   waitForReady?: boolean;
   /** How long to wait at each step with no progress, such as `90s` or `1h`. Default: `20m`. */
@@ -98,6 +102,10 @@ export interface LokomotiveClusterArgs extends ClusterSettings {
   clusterName?: string;
   /** Builds the cluster on AWS; `{}` will do. Give exactly one platform. Default: none. */
   aws?: AwsArgs;
+  /** Builds the cluster on Equinix Metal, a service that has closed. Default: none. */
+  equinixMetal?: EquinixMetalArgs;
+  /** Builds the cluster on machines of your own. Default: none. */
+  bareMetal?: BareMetalArgs;
   /** The controllers. Default: one. */
   controllers?: ControllersArgs;
   /** Pools of workers, by name. Default: none. */

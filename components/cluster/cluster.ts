@@ -2,13 +2,18 @@ import * as pulumi from "@pulumi/pulumi";
 import * as random from "@pulumi/random";
 import type { AwsOutputs } from "../aws/outputs";
 import { awsPlatform } from "../aws/platform";
+import type { BareMetalOutputs } from "../bare-metal/args";
+import { bareMetalPlatform } from "../bare-metal/platform";
 import { checked, refuse } from "../engine/failure";
 import { childName, clusterIdOf, typeToken } from "../engine/naming";
 import { once } from "../engine/ordering";
 import { changedSinceCreation, recordAtCreation } from "../engine/record";
+import type { EquinixMetalOutputs } from "../equinix-metal/args";
+import { equinixMetalPlatform } from "../equinix-metal/platform";
 import type { LokomotiveClusterArgs } from "./args";
 import type { ClusterJoin } from "./join";
 import { parseCluster, showWarnings } from "./parse";
+import type { Platform } from "./platform";
 import type { ClusterSpec } from "./schema";
 
 /** What running nodes cannot be brought to, on any platform. */
@@ -21,6 +26,12 @@ function fixedArguments({ clusterName, network }: ClusterSpec): Record<string, s
     "network.cni": network.cni,
     "network.encryptPodTraffic": String(network.encryptPodTraffic),
   };
+}
+
+function platformOf(subject: string, spec: ClusterSpec, parent: pulumi.Resource): Platform {
+  if (spec.bareMetal) return bareMetalPlatform(spec, spec.bareMetal);
+  if (spec.equinixMetal) return equinixMetalPlatform(spec, spec.equinixMetal);
+  return awsPlatform(subject, spec, spec.aws!, parent);
 }
 
 /** A Kubernetes cluster on Flatcar Container Linux. */
@@ -39,6 +50,10 @@ export class LokomotiveCluster extends pulumi.ComponentResource {
   readonly join: ClusterJoin;
   /** The AWS resources to which you may attach your own. Absent on other platforms. */
   readonly aws?: AwsOutputs;
+  /** What machines boot from. Absent on other platforms. */
+  readonly bareMetal?: BareMetalOutputs;
+  /** The devices. Absent on other platforms. */
+  readonly equinixMetal?: EquinixMetalOutputs;
 
   constructor(name: string, args: LokomotiveClusterArgs, opts?: pulumi.ComponentResourceOptions) {
     const subject = `The cluster "${name}"`;
@@ -49,7 +64,7 @@ export class LokomotiveCluster extends pulumi.ComponentResource {
     // On AWS each pool shows its own.
     showWarnings(parsed, this, ({ path }) => !(spec.aws && path.startsWith("workerPools.")));
 
-    const platform = awsPlatform(subject, spec, spec.aws!, this);
+    const platform = platformOf(subject, spec, this);
     const fixed = { ...fixedArguments(spec), ...platform.fixed };
     const record = recordAtCreation(
       childName(name, "creation"),
@@ -61,7 +76,7 @@ export class LokomotiveCluster extends pulumi.ComponentResource {
       return first;
     });
     const clusterId = record.randomHex.apply((hex) => clusterIdOf(spec.clusterName, hex));
-    const childOptions = { parent: this, dependsOn: once(recorded, platform.check(recorded)) };
+    const childOptions = { parent: this, dependsOn: once(recorded, platform.check?.(recorded)) };
     const built = platform.build({ name, subject, spec, clusterId, recorded, childOptions });
     const { controlPlane } = built;
 
@@ -84,6 +99,8 @@ export class LokomotiveCluster extends pulumi.ComponentResource {
     this.certificatesExpireAt = controlPlane.expireAt;
     this.join = built.join;
     this.aws = built.aws;
+    this.bareMetal = built.bareMetal;
+    this.equinixMetal = built.equinixMetal;
     const { kubeconfig, clusterIdentifier, apiEndpoint, certificatesExpireAt } = this;
     this.registerOutputs({ kubeconfig, clusterIdentifier, apiEndpoint, certificatesExpireAt });
   }

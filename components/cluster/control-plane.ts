@@ -11,9 +11,12 @@ import { controllerTaints } from "./resolve";
 
 export interface ControlPlanePlace {
   apiHost: pulumi.Input<string>;
+  /** Further addresses for the API server's certificate. */
+  otherHosts?: string[];
   /** Each controller's address, by name. */
   controllers: Record<string, pulumi.Input<string>>;
   cloudProvider?: string;
+  cloudConfig?: pulumi.Input<string>;
 }
 
 export interface ControlPlane {
@@ -37,7 +40,7 @@ export function createControlPlane(
   const kubernetes = new KubernetesTls(
     name,
     {
-      apiHosts: [place.apiHost, ...Object.values(place.controllers)],
+      apiHosts: [place.apiHost, ...(place.otherHosts ?? []), ...Object.values(place.controllers)],
       serviceCidr: network.serviceCidr,
       clusterDomain: network.clusterDomain,
       deletionProtection,
@@ -56,6 +59,7 @@ export function createControlPlane(
       kubernetes: kubernetes.certificates,
       etcd: etcd.certificates,
       cloudProvider: place.cloudProvider,
+      cloudConfig: place.cloudConfig,
       deletionProtection,
     },
     childOptions,

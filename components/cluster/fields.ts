@@ -154,6 +154,11 @@ export function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.
   });
 }
 
+/** A map's entry with nothing after its name. */
+export function orEmpty<T>(schema: z.ZodType<T>): z.ZodType<T> {
+  return z.preprocess((value) => value ?? {}, schema);
+}
+
 export function forward<T>(result: z.ZodSafeParseResult<T>, context: z.RefinementCtx): T {
   result.error?.issues.forEach((issue) => context.addIssue({ ...issue }));
   return result.success ? result.data : z.NEVER;

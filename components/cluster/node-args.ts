@@ -1,5 +1,6 @@
 import type * as pulumi from "@pulumi/pulumi";
 import type { Architecture } from "../node/settings";
+import type { MachineArgs } from "../ssh/args";
 
 /** What a taint does to pods that do not tolerate it. */
 export const TaintEffect = {
@@ -63,6 +64,10 @@ export interface PoolArgs extends NodeDefaults {
   labels?: Record<string, string>;
   /** Taints on the Nodes. Default: none. */
   taints?: TaintArgs[];
+  /** Bare metal and Equinix Metal: the machines, by name. Default: required on bare metal; `count` unnamed devices on Equinix Metal. */
+  machines?: Record<string, MachineArgs>;
+  /** Equinix Metal: the devices' plan. Fixed when a device is created. Default: `c3.small.x86`. */
+  plan?: string;
   /** AWS: the root disk's size in GiB. A change replaces the machines. Default: 40. */
   diskSize?: number;
   /** AWS: raise it to replace every machine, and to look up the channel's newest release again. Default: 0. */

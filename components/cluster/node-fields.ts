@@ -28,7 +28,8 @@ const SELF_ASSIGNABLE = [
 ];
 
 const labelKey = text(KEY_TEXT, (clean) => {
-  if (clean === LABELS.controller || clean === LABELS.pool) throw new Invalid("is set by this package. Remove it");
+  if ([LABELS.controller, LABELS.pool, LABELS.selfHostedKubelet].includes(clean))
+    throw new Invalid("is set by this package. Remove it");
   const domain = clean.includes("/") ? clean.split("/")[0] : "";
   const isReserved =
     /(^|\.)(kubernetes|k8s)\.io$/.test(domain) && !/(^|\.)(node|kubelet)\.kubernetes\.io$/.test(domain);
@@ -105,6 +106,13 @@ export const sshKey = field((value) => {
   }
   return lines.join("\n");
 });
+
+/** As in a .pub file, or as ssh-keyscan prints it, after the host's name. */
+export const hostKey = sshKey.pipe(
+  text("one host key", (clean) =>
+    clean.includes("\n") ? undefined : /(?:ssh|ecdsa)-\S+\s+AAAA\S+/.exec(clean)?.[0],
+  ) as z.ZodType<string, string>,
+);
 
 const TAG_TEXT = "letters, digits, spaces and _ . : / = + - @";
 

@@ -20,3 +20,11 @@ export function input<T>(schema: z.ZodType<T>): z.ZodType<pulumi.Input<T>> {
     return forward(schema.safeParse(value), context);
   });
 }
+
+/** A secret even if it was not given as one. */
+export function secretInput<T>(schema: z.ZodType<T>): z.ZodType<pulumi.Input<T>> {
+  return input(schema).transform((value) => {
+    const given = value instanceof Pending ? value.value : value;
+    return new Pending(pulumi.secret(given), schema) as unknown as pulumi.Output<T>;
+  });
+}

@@ -2,13 +2,15 @@
 import { isDeepStrictEqual } from "node:util";
 import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
-import { checkAws, checkAwsPools } from "../aws/checks";
+import { checkAwsPools } from "../aws/checks";
 import { checked, inputError, refuse } from "../engine/failure";
 import type { Findings, Problem } from "../problems";
+import { machinesOf } from "../ssh/machines";
 import { EXAMPLE_VERSION } from "../versions";
 import { checkPools, combine } from "./checks";
 import { checkDocuments } from "./document-checks";
 import { isPlainObject } from "./fields";
+import { checkPlatform, foreignArguments } from "./platform-checks";
 import { checkWhenResolved, plainPart, read } from "./read";
 import { snippetsAt } from "./resolve";
 import {
@@ -51,12 +53,14 @@ function documentFindings(spec: PoolsSpec): Findings {
     (plainPart(list) ?? []).map(plainPart<string>);
   const clusterWide = snippetsAt("", texts(spec.snippets));
   const nodes = allPools(spec).map(([path, pool]) => [...clusterWide, ...snippetsAt(path, texts(pool.snippets))]);
-  return checkDocuments(spec, nodes, texts(spec.extraManifests));
-}
-
-function checkPlatform(spec: ClusterSpec): Findings {
-  if (spec.aws) return checkAws(spec, spec.aws);
-  return combine({ problems: [{ path: "aws", message: "is missing. Give exactly one platform; `aws: {}` will do" }] });
+  const machines = machinesOf(spec)
+    .filter(({ own }) => texts(own.snippets).length > 0)
+    .map(({ poolPath, pool, path, own }) => [
+      ...clusterWide,
+      ...snippetsAt(poolPath, texts(pool.snippets)),
+      ...snippetsAt(path, texts(own.snippets)),
+    ]);
+  return checkDocuments(spec, [...nodes, ...machines], texts(spec.extraManifests));
 }
 
 export function parseCluster(subject: string, name: string, args: unknown): Parsed<ClusterSpec> {
@@ -71,7 +75,7 @@ export function parseCluster(subject: string, name: string, args: unknown): Pars
 /** @param pools `controllers` or `workerPools`, as in a cluster's arguments. */
 export function parseAwsPools(subject: string, settings: object, pools: object): Parsed<PoolsSpec> {
   return parse(subject, poolsSchema, { ...settings, ...pools }, (spec) =>
-    combine(checkPools(spec), checkAwsPools(spec), documentFindings(spec)),
+    combine(checkPools(spec), checkAwsPools(spec), { problems: foreignArguments(spec, "aws") }, documentFindings(spec)),
   );
 }
 

@@ -1,4 +1,7 @@
 import type * as pulumi from "@pulumi/pulumi";
+import type { AwsOutputs } from "../aws/outputs";
+import type { BareMetalOutputs } from "../bare-metal/args";
+import type { EquinixMetalOutputs } from "../equinix-metal/args";
 import type { ControlPlane } from "./control-plane";
 import type { ClusterJoin } from "./join";
 import type { ClusterSpec } from "./schema";
@@ -24,14 +27,17 @@ export interface Built {
   join: ClusterJoin;
   /** Resolves when every node is ready. */
   ready: pulumi.Output<unknown>;
+  aws?: AwsOutputs;
+  bareMetal?: BareMetalOutputs;
+  equinixMetal?: EquinixMetalOutputs;
 }
 
-export interface Platform<Result extends Built = Built> {
+export interface Platform {
   /** The platform's own arguments that cannot change, by path. */
   fixed: Record<string, pulumi.Input<string>>;
   /** What it chose at creation and keeps, whatever it would choose now. */
-  chosen: Record<string, pulumi.Input<string>>;
+  chosen?: Record<string, pulumi.Input<string>>;
   /** Its checks against the world and the record. Nothing is made before they pass. */
-  check(recorded: pulumi.Output<Record<string, string>>): pulumi.Output<unknown>;
-  build(foundation: Foundation): Result;
+  check?(recorded: pulumi.Output<Record<string, string>>): pulumi.Output<unknown>;
+  build(foundation: Foundation): Built;
 }

@@ -6,8 +6,13 @@ import { CNI_PLUGINS, defaultImages, type Download, LABELS } from "../versions";
 import { keyLines } from "./node-fields";
 import type { ControllersSpec, PoolSpec, SettingsSpec } from "./schema";
 
-export function sharedSettings({ kubernetesVersion, network, images }: SettingsSpec): SharedSettings {
-  return { kubernetesVersion, network, images: { ...defaultImages(kubernetesVersion), ...images } };
+export function sharedSettings({
+  kubernetesVersion,
+  network,
+  images,
+  selfHostedKubelet,
+}: SettingsSpec): SharedSettings {
+  return { kubernetesVersion, network, selfHostedKubelet, images: { ...defaultImages(kubernetesVersion), ...images } };
 }
 
 export function mergedKubelet(cluster: KubeletSettings, pool: KubeletSettings): KubeletSettings {

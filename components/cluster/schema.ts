@@ -1,7 +1,10 @@
 import semver from "semver";
-import { z } from "zod";
+import type { z } from "zod";
 import { awsControllerFields, awsPoolFields, awsSchema, awsWorkerFields, imageId } from "../aws/schema";
+import { bareMetalSchema } from "../bare-metal/schema";
+import { equinixMetalSchema, equinixPoolFields } from "../equinix-metal/schema";
 import { Architecture } from "../node/settings";
+import { machinePoolFields } from "../ssh/schema";
 import { defaultImages, EXAMPLE_VERSION, type Images, minorOf, OLDEST_FLATCAR, OLDEST_MINOR } from "../versions";
 import { Cni } from "./args";
 import * as is from "./fields";
@@ -43,6 +46,8 @@ const poolFields = {
   labels: node.labels.default({}),
   taints: node.taints.default([]),
   ...awsPoolFields,
+  ...machinePoolFields,
+  ...equinixPoolFields,
 };
 
 const controllerCount = is.field((value) => {
@@ -70,13 +75,7 @@ const poolName = is.text(`a name of ${node.LABEL_NAME_TEXT}`, (clean) => {
   return node.LABEL_NAME.test(clean) ? clean : undefined;
 });
 
-const workerPools = is
-  .map(
-    poolName,
-    z.preprocess((pool) => pool ?? {}, workerPool),
-    100,
-  )
-  .default({});
+const workerPools = is.map(poolName, is.orEmpty(workerPool), 100).default({});
 
 const imageFields = Object.fromEntries(
   [...Object.keys(defaultImages(EXAMPLE_VERSION)), "pause"].map((name) => [name, node.imageReference.optional()]),
@@ -108,6 +107,7 @@ const settingsFields = {
   images: is.section(imageFields).prefault({}),
   downloads: is.section({ cniPlugins: is.section({ amd64: download, arm64: download }).prefault({}) }).prefault({}),
   extraManifests: documents,
+  selfHostedKubelet: is.flag.default(false),
   waitForReady: is.flag.default(true),
   readyTimeout: is.duration("1s", "24h").prefault("20m"),
 };
@@ -126,6 +126,8 @@ export const clusterSchema = is.section({
   ),
   ...settingsFields,
   aws: awsSchema.optional(),
+  equinixMetal: equinixMetalSchema.optional(),
+  bareMetal: bareMetalSchema.optional(),
   controllers: controllersSchema.prefault({}),
   workerPools,
   deletionProtection: is.flag.default(true),

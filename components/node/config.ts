@@ -9,7 +9,7 @@ import { usersConfig } from "./snippet-parts";
 /** Flatcar's own reboot coordinator neither drains a node nor asks whether etcd can spare it. */
 export const MASKED_UNITS = ["locksmithd.service"];
 
-function ignitionFile(file: NodeFile, locate?: ScriptLocator): IgnitionFile {
+export function ignitionFile(file: NodeFile, locate?: ScriptLocator): IgnitionFile {
   const contents =
     file.script !== undefined && locate
       ? { source: locate(file.script), verification: { hash: `sha512-${sha512(file.content)}` } }

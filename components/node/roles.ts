@@ -1,9 +1,11 @@
 import { kubeconfig } from "../bootkube/kubeconfig";
+import { SELF_HOSTED_KUBELET_PATH } from "../bootkube/manifests/self-hosted-kubelet";
 import { sha256, sortedEntries, stableJson } from "../text";
 import { FILES, FOLDERS, LABELS, PORTS } from "../versions";
 import { ETCD_USER, type EtcdMember, etcdFiles, otherMembersUrls } from "./etcd";
 import { type NodeFile, plainFile, script, secretFile, undisturbedUnit, unit } from "./files";
 import type { Role } from "./model";
+import { yieldingToSelfHosted } from "./self-hosted-kubelet";
 import type { NodeSettings, SharedSettings } from "./settings";
 
 /** A controller uses its own API server, never the balancer: during an upgrade another may be older. */
@@ -35,7 +37,7 @@ export function wantedLabels(labels: NodeSettings["labels"], taints: NodeSetting
 
 /** @param assets This controller's bootkube assets. It applies the cluster's manifests if they are among them. */
 export function controllerRole(
-  { images }: SharedSettings,
+  { images, selfHostedKubelet }: SharedSettings,
   settings: NodeSettings,
   member: EtcdMember,
   assets: Record<string, string>,
@@ -60,6 +62,7 @@ export function controllerRole(
       API_CLIENT_KEY: assetPath("tls/bootkube.key"),
       ETCD_DISK_SERIAL: member.diskSerial,
       MANIFESTS_SHA256: appliesManifests ? sha256(stableJson(manifests)) : undefined,
+      OBSOLETE_OBJECTS: appliesManifests && !selfHostedKubelet ? SELF_HOSTED_KUBELET_PATH : undefined,
     },
     files: [
       ...etcdFiles(member, images.etcd),
@@ -96,14 +99,14 @@ export interface WorkerJoin {
   drainTimeoutSeconds: number;
 }
 
-export function workerRole(join: WorkerJoin): Role {
+export function workerRole(shared: SharedSettings, join: WorkerJoin): Role {
   const bootstrapKubeconfig = kubeconfig({
     cluster: "local",
     server: join.apiEndpoint,
     user: "kubelet-bootstrap",
     credentials: { token: join.bootstrapToken },
   });
-  return {
+  const role: Role = {
     labels: { [LABELS.pool]: join.pool },
     kubeletFlags: { "bootstrap-kubeconfig": FILES.bootstrapKubeconfig },
     environment: {
@@ -122,4 +125,5 @@ export function workerRole(join: WorkerJoin): Role {
     images: { docker: [], pods: [] },
     peers: [],
   };
+  return yieldingToSelfHosted(role, shared);
 }

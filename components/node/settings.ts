@@ -30,6 +30,7 @@ export interface SharedSettings {
   kubernetesVersion: string;
   network: NetworkSettings;
   images: Images;
+  selfHostedKubelet: boolean;
 }
 
 /** A snippet, and where in the arguments it stands. */

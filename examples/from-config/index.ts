@@ -8,13 +8,24 @@ const config = new pulumi.Config();
 const { name = pulumi.getStack(), ...args } = config.requireObject<ClusterConfig>("cluster");
 
 // Pulumi hands a program the whole object in plain text, even where a part was set with --secret.
-const asSecret = <T>(value: pulumi.Input<T> | undefined): pulumi.Input<T> | undefined =>
-  value === undefined ? undefined : (pulumi.secret(value) as pulumi.Output<T>);
-for (const level of [args, args.controllers, ...Object.values(args.workerPools ?? {})]) {
-  if (level) level.snippets = asSecret(level.snippets);
+const secretKeys: string[] = JSON.parse(process.env.PULUMI_CONFIG_SECRET_KEYS ?? "[]");
+if (secretKeys.includes(`${config.name}:cluster`)) {
+  const pools = [args.controllers, ...Object.values(args.workerPools ?? {})];
+  for (const level of [args, ...pools, ...pools.flatMap((pool) => Object.values(pool?.machines ?? {}))]) {
+    if (level?.snippets) level.snippets = pulumi.secret(level.snippets);
+  }
+  if (args.extraManifests) args.extraManifests = pulumi.secret(args.extraManifests);
 }
-args.extraManifests = asSecret(args.extraManifests);
 
 const cluster = new LokomotiveCluster(name, args);
 
-export const { kubeconfig, clusterIdentifier, apiEndpoint, caCertificate, certificatesExpireAt, aws } = cluster;
+export const {
+  kubeconfig,
+  clusterIdentifier,
+  apiEndpoint,
+  caCertificate,
+  certificatesExpireAt,
+  aws,
+  bareMetal,
+  equinixMetal,
+} = cluster;

@@ -1,4 +1,5 @@
 import { LOCAL_API } from "../../node/roles";
+import { base64, fingerprint } from "../../text";
 import { LABELS } from "../../versions";
 import {
   accountSubject,
@@ -8,6 +9,8 @@ import {
   type Flags,
   grant,
   type KubernetesObject,
+  namespaced,
+  type Rule,
   rule,
   serviceAccount,
   workload,
@@ -24,11 +27,33 @@ const RULES = [
   rule("authorization.k8s.io", ["subjectaccessreviews"], ["create"]),
 ];
 
-/** Only the controllers for nodes run: balancers and security groups made behind Pulumi's back would block a destroy. */
+interface Manager {
+  image: string;
+  flags: Flags;
+  rules?: Rule[];
+  /** Its config file, which holds a key. */
+  config?: string;
+}
+
+const CONFIG = { secret: "metal-cloud-config", folder: "/etc/cloud-sa", file: "cloud-sa.json" };
+
 export function awsCloudController(image: string, clusterId: string): KubernetesObject[] {
-  const flags: Flags = {
-    "cloud-provider": "aws",
-    "cluster-name": clusterId,
+  return cloudController({ image, flags: { "cloud-provider": "aws", "cluster-name": clusterId } });
+}
+
+export function equinixCloudController(image: string, config: string): KubernetesObject[] {
+  return cloudController({
+    image,
+    config,
+    flags: { "cloud-provider": "equinixmetal", "cloud-config": `${CONFIG.folder}/${CONFIG.file}` },
+    // It takes the id of kube-system for the cluster's.
+    rules: [rule("", ["namespaces"], ["get"])],
+  });
+}
+
+/** Only the controllers for nodes run: balancers and security groups made behind Pulumi's back would block a destroy. */
+function cloudController({ image, flags, rules = [], config }: Manager): KubernetesObject[] {
+  const forNodesOnly: Flags = {
     "configure-cloud-routes": false,
     controllers: "cloud-node-controller,cloud-node-lifecycle-controller",
     "bind-address": "127.0.0.1",
@@ -36,20 +61,23 @@ export function awsCloudController(image: string, clusterId: string): Kubernetes
   const container = {
     name: NAME,
     image,
-    args: flagList(flags),
+    args: flagList({ ...flags, ...forNodesOnly }),
     env: apiVariables(LOCAL_API),
     resources: { requests: { cpu: "50m", memory: "64Mi" } },
     securityContext: { allowPrivilegeEscalation: false },
+    volumeMounts: config && [{ name: "config", mountPath: CONFIG.folder, readOnly: true }],
   };
   // A worker could give itself the first label, but not this one.
   const onControllers = { matchExpressions: [{ key: LABELS.controlPlaneRole, operator: "Exists" }] };
   return [
     serviceAccount(NAME),
-    ...grant("ClusterRole", NAME, RULES, accountSubject(NAME)),
+    ...grant("ClusterRole", NAME, [...RULES, ...rules], accountSubject(NAME)),
     bind("Role", NAME, "extension-apiserver-authentication-reader", accountSubject(NAME)),
+    ...(config ? [namespaced("v1", "Secret", CONFIG.secret, { data: { [CONFIG.file]: base64(config) } })] : []),
     workload({
       kind: "DaemonSet",
       name: NAME,
+      configHash: config && fingerprint(config),
       pod: {
         serviceAccountName: NAME,
         // The metadata service answers no pod that is a hop away.
@@ -61,6 +89,7 @@ export function awsCloudController(image: string, clusterId: string): Kubernetes
         },
         tolerations: [{ operator: "Exists" }],
         containers: [container],
+        volumes: config && [{ name: "config", secret: { secretName: CONFIG.secret } }],
       },
     }),
   ];

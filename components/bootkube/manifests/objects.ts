@@ -93,16 +93,23 @@ export function workload({ kind, name, app = name, configHash, spec, pod }: Work
 
 export interface HostPath {
   path: string;
+  /** Where the container sees it. Default: the same place. */
+  at?: string;
   readOnly?: boolean;
+  propagation?: string;
   type?: string;
 }
 
-/** Mounts each path at the same place in the container. */
 export function hostPaths(paths: HostPath[]): { volumes: object[]; volumeMounts: object[] } {
   const nameOf = (path: string): string => path.slice(1).replace(/[^a-z0-9]+/g, "-");
   return {
     volumes: paths.map(({ path, type }) => ({ name: nameOf(path), hostPath: { path, type } })),
-    volumeMounts: paths.map(({ path, readOnly }) => ({ name: nameOf(path), mountPath: path, readOnly })),
+    volumeMounts: paths.map(({ path, at = path, readOnly, propagation }) => ({
+      name: nameOf(path),
+      mountPath: at,
+      readOnly,
+      mountPropagation: propagation,
+    })),
   };
 }
 

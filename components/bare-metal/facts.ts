@@ -1,0 +1,33 @@
+// What bare metal adds to the node model: a host name, static addressing, and the virtual IP.
+import { plainFile, script, unit } from "../node/files";
+import { IGNITION_VERSION } from "../node/ignition";
+import { isController, type Machine } from "../ssh/machines";
+import type { PlatformNode } from "../ssh/nodes";
+import { networkFiles } from "./networkd";
+import type { BareMetalSpec } from "./schema";
+
+export function bareMetalNode(machine: Machine, { virtualIp, kernelArgs }: BareMetalSpec): PlatformNode {
+  const holdsVirtualIp = virtualIp !== undefined && isController(machine);
+  const { address, reinstall = 0 } = machine.own;
+  const network = networkFiles(machine.own);
+  const kernel = JSON.stringify({
+    ignition: { version: IGNITION_VERSION },
+    kernelArguments: { shouldExist: kernelArgs },
+  });
+  return {
+    nodeName: machine.name,
+    // With `reinstall` in it, the old system refuses the plan, and `up` delivers it to the new one.
+    hardware: { address, reinstall, network: machine.own.network },
+    snippets: kernelArgs.length === 0 ? [] : [{ path: "bareMetal.kernelArgs", text: kernel }],
+    part: {
+      kubeletFlags: {},
+      environment: holdsVirtualIp ? { VIRTUAL_IP: virtualIp } : {},
+      files: [
+        plainFile("/etc/hostname", `${machine.name}\n`),
+        ...network,
+        ...(holdsVirtualIp ? [script("hold-virtual-ip", "virtual-ip.service")] : []),
+      ],
+      units: holdsVirtualIp ? [unit("virtual-ip.service")] : [],
+    },
+  };
+}

@@ -1,0 +1,27 @@
+import type { z } from "zod";
+import * as is from "../cluster/fields";
+import { input } from "../cluster/outputs";
+import { apiHost, folderUrl, sshFields } from "../ssh/schema";
+
+const kernelArg = is.text(
+  "one kernel argument, such as console=ttyS0,115200, with no space, quote, $ or #",
+  (clean) => {
+    if (/^(initrd|ignition\.|flatcar\.first_boot)/.test(clean))
+      throw new is.Invalid("is set by the boot script. Remove it");
+    return /^\w[\w.,:=+/@%-]*$/.test(clean) ? clean : undefined;
+  },
+);
+
+export const bareMetalSchema = is.section({
+  apiEndpoint: apiHost,
+  virtualIp: is.ipv4Address.optional(),
+  bootUrl: input(folderUrl),
+  mirrorUrl: folderUrl.optional(),
+  kernelArgs: is
+    .list(kernelArg, 30)
+    .transform((args) => [...new Set(args)])
+    .default([]),
+  ...sshFields,
+});
+
+export type BareMetalSpec = z.output<typeof bareMetalSchema>;

@@ -1,0 +1,47 @@
+import { scriptPath } from "../../node/files";
+import { selfHostedLabel } from "../../node/self-hosted-kubelet";
+import type { SharedSettings } from "../../node/settings";
+import { FOLDERS } from "../../versions";
+import { type HostPath, hostPaths, type KubernetesObject, NAMESPACE, workload } from "./objects";
+
+const NAME = "self-hosted-kubelet";
+
+export const SELF_HOSTED_KUBELET_PATH = `/apis/apps/v1/namespaces/${NAMESPACE}/daemonsets/${NAME}`;
+
+/** As in assets/scripts/kubelet-wrapper, with the folder of the script that the pod runs. */
+const MOUNTS: HostPath[] = [
+  ...["/dev", "/run", "/sys/fs/cgroup", "/etc/cni/net.d", "/opt/cni/bin", "/var/log", "/etc/iscsi"].map((path) => ({
+    path,
+  })),
+  ...["/etc/kubernetes", "/etc/machine-id", "/lib/modules", FOLDERS.scripts].map((path) => ({ path, readOnly: true })),
+  { path: "/usr/lib/os-release", at: "/etc/os-release", readOnly: true },
+  { path: scriptPath("host-iscsiadm"), at: "/usr/sbin/iscsiadm", readOnly: true },
+  { path: "/var/lib/containerd", propagation: "HostToContainer" },
+  { path: "/var/lib/kubelet", propagation: "Bidirectional" },
+  { path: "/mnt", propagation: "Bidirectional" },
+];
+
+export function selfHostedKubelet(shared: SharedSettings): KubernetesObject[] {
+  const { volumes, volumeMounts } = hostPaths(MOUNTS);
+  const container = {
+    name: "kubelet",
+    image: shared.images.kubelet,
+    command: [scriptPath(NAME)],
+    securityContext: { privileged: true },
+    // The default lies in /dev, which is the host's.
+    terminationMessagePath: "/tmp/termination-log",
+    volumeMounts,
+  };
+  const pod = {
+    // It has the node's own certificate.
+    automountServiceAccountToken: false,
+    hostNetwork: true,
+    hostPID: true,
+    priorityClassName: "system-node-critical",
+    nodeSelector: selfHostedLabel(shared),
+    tolerations: [{ operator: "Exists" }],
+    containers: [container],
+    volumes,
+  };
+  return [workload({ kind: "DaemonSet", name: NAME, pod })];
+}

@@ -1,0 +1,27 @@
+import type { z } from "zod";
+import * as is from "../cluster/fields";
+import { input, secretInput } from "../cluster/outputs";
+import { apiHost, sshFields, uuid } from "../ssh/schema";
+
+export const DEFAULT_PLAN = "c3.small.x86";
+
+export const equinixPoolFields = {
+  plan: is.lowerCase(/^[a-z][a-z0-9]*(\.[a-z0-9-]+)+$/, `a plan, such as ${DEFAULT_PLAN}`).optional(),
+};
+
+const apiKey = is.field((value) => {
+  if (typeof value === "string" && /^\S+$/.test(value.trim())) return value.trim();
+  throw new is.Invalid("is not valid. Give the project's API key", true);
+});
+
+export const equinixMetalSchema = is.section({
+  projectId: input(uuid),
+  metro: is.lowerCase(/^[a-z]{2}$/, "a metro's two letters, such as da, and not a facility"),
+  apiEndpoint: apiHost.optional(),
+  apiController: is.dnsName.optional(),
+  sshAllowedCidrs: is.list(is.sourceRange, 100).default(["0.0.0.0/0"]),
+  cloudControllerManager: is.section({ apiKey: secretInput(apiKey) }).optional(),
+  ...sshFields,
+});
+
+export type EquinixMetalSpec = z.output<typeof equinixMetalSchema>;

@@ -1,0 +1,35 @@
+import type * as pulumi from "@pulumi/pulumi";
+import { type ControlPlanePlace, createControlPlane } from "../cluster/control-plane";
+import { settingsOf } from "../cluster/parse";
+import type { Built, Foundation } from "../cluster/platform";
+import { SshDelivery, type Target } from "./delivery";
+import { isController } from "./machines";
+import type { Login } from "./nodes";
+
+/** Makes a cluster of machines that exist, whichever platform they came from. */
+export function buildOverSsh(
+  foundation: Foundation,
+  targets: (Target & { address: pulumi.Input<string> })[],
+  login: Login,
+  place: Omit<ControlPlanePlace, "controllers">,
+): Built {
+  const { spec } = foundation;
+  const addresses = Object.fromEntries(
+    targets.filter(({ machine }) => isController(machine)).map(({ machine, address }) => [machine.name, address]),
+  );
+  const controlPlane = createControlPlane(foundation, { ...place, controllers: addresses });
+  const delivery = new SshDelivery(foundation, { targets, addresses, controlPlane, login });
+  const done = delivery.ready.apply(() => true);
+  return {
+    children: [...login.children, delivery],
+    controlPlane,
+    ready: delivery.ready,
+    join: {
+      ...controlPlane.access,
+      settings: settingsOf(spec),
+      poolNames: Object.keys(spec.workerPools),
+      workersMayChange: done,
+      controllersReady: done,
+    },
+  };
+}
