@@ -211,6 +211,7 @@ export class WorkerPool extends pulumi.ComponentResource {
         group: known.group,
         minSize: size.minSize,
         timeoutMs: seconds(spec.readyTimeout) * 1000,
+        drainMs: drainTimeoutSeconds * 1000,
       };
       const look = poolViewer(wanted, known.version, new StatusReader(known.bucket, this), this);
       if (waits) await waitForPool(wanted, look, surroundingsOf(this));

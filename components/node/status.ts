@@ -35,6 +35,13 @@ export function describeStage({ stage, error, changing }: NodeStatus): string {
   return stage === "ready" ? "is ready" : `is at the stage "${stage}"${error && `: ${error}`}`;
 }
 
+/** No controller has yet taken, or served, the minor version that is wanted. */
+export function beginsUpgrade(wanted: string, statuses: NodeStatus[]): boolean {
+  const served = statuses.flatMap(({ servedVersion }) => servedVersion || []);
+  const versions = [...served, ...statuses.map(({ kubernetesVersion }) => kubernetesVersion)];
+  return served.length > 0 && versions.every((version) => minorOf(version) < minorOf(wanted));
+}
+
 /** Kubernetes moves one minor version at a time, and only up. */
 export function versionProblems(wanted: string, statuses: Record<string, NodeStatus>): Problem[] {
   for (const [name, { servedVersion }] of Object.entries(statuses)) {

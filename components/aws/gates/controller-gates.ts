@@ -5,9 +5,9 @@ import { warn } from "../../cluster/parse";
 import type { SettingsSpec } from "../../cluster/schema";
 import { checked, refuse } from "../../engine/failure";
 import { once } from "../../engine/ordering";
-import { describeStage, isServing, versionProblems } from "../../node/status";
+import { beginsUpgrade, describeStage, isServing, versionProblems } from "../../node/status";
 import { StatusReader, type Survey } from "./heartbeats";
-import { type Controller, Rollout } from "./rollout";
+import { type Controller, Rollout, sickUpgrade } from "./rollout";
 import { surroundingsOf } from "./waiting";
 
 /** Only a preview, which cannot wait to see a heartbeat change, compares its time with ours. */
@@ -52,6 +52,19 @@ function warnOfSickControllers({ formed, heartbeats }: Survey, names: string[], 
   }
 }
 
+/** Silence is judged against the other controllers, so that a wrong clock here refuses nothing. */
+function refuseUpgradeOfTheSick({ formed, heartbeats }: Survey, names: string[], kubernetesVersion: string): void {
+  const known = Object.values(heartbeats);
+  const newest = Math.max(...known.map(({ time }) => Date.parse(time)));
+  for (const name of formed && beginsUpgrade(kubernetesVersion, known) ? names : []) {
+    const status = heartbeats[name];
+    const isSilent = !status || newest - Date.parse(status.time) > STALE_MS;
+    if (isSilent || !isServing(status)) {
+      throw sickUpgrade(kubernetesVersion, `${name} ${isSilent ? "is not reporting" : describeStage(status)}`);
+    }
+  }
+}
+
 export function gateControllers(
   subject: string,
   controllers: GatedController[],
@@ -71,7 +84,10 @@ export function gateControllers(
     const reader = new StatusReader(bucket, parent);
     const survey = await reader.survey();
     refuse(subject, versionProblems(kubernetesVersion, survey.heartbeats));
-    if (pulumi.runtime.isDryRun()) return warnOfSickControllers(survey, names, parent);
+    if (pulumi.runtime.isDryRun()) {
+      if (!args.skipHealthChecks) refuseUpgradeOfTheSick(survey, names, kubernetesVersion);
+      return warnOfSickControllers(survey, names, parent);
+    }
 
     const steps = controllers.map(({ name, instanceType, configHash }): Controller => ({
       name,

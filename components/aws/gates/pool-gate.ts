@@ -12,6 +12,7 @@ export interface Pool {
   group: string;
   minSize: number;
   timeoutMs: number;
+  drainMs: number;
 }
 
 export interface PoolView {
@@ -70,6 +71,7 @@ export async function waitForPool(
 ): Promise<void> {
   let deadline = 0;
   let fewestOutdated = Infinity;
+  let mostReady = 0;
   let firstHeartbeat: string | undefined;
   for (;;) {
     const { current, outdated, controller, reports } = await persistently(look, surroundings);
@@ -80,9 +82,11 @@ export async function waitForPool(
     surroundings.show([summary, ...named.map((id) => `${id}: ${reports[id]?.stage ?? "no report yet"}`)].join(", "));
     if (ready >= pool.minSize && outdated.length === 0) return;
 
-    // A large pool takes long to roll, so each worker that goes earns the next one its own time.
-    if (outdated.length < fewestOutdated) deadline = surroundings.now() + pool.timeoutMs;
+    // A large pool takes long to roll, so each worker that comes or goes earns the next one its own time.
+    if (outdated.length < fewestOutdated || ready > mostReady) deadline = surroundings.now() + pool.timeoutMs;
     fewestOutdated = Math.min(fewestOutdated, outdated.length);
+    mostReady = Math.max(mostReady, ready);
+    const mayBeDraining = ready > 0 && waiting.length === 0 && outdated.length > 0;
     // What was read before this gate began may be about the refresh before this one.
     firstHeartbeat ??= controller?.time;
     const refreshes = controller?.refreshes;
@@ -90,7 +94,7 @@ export async function waitForPool(
     const refresh = isNews && outdated.length > 0 ? refreshes.groups[pool.group] : undefined;
     const hasEnded = refresh !== undefined && ENDED_BADLY.includes(refresh.status);
 
-    if (hasEnded || surroundings.now() >= deadline) {
+    if (hasEnded || surroundings.now() >= deadline + (mayBeDraining ? pool.drainMs : 0)) {
       const causes = named.map((id) => describeWorker(id, reports[id]));
       if (hasEnded) {
         causes.push(
@@ -99,6 +103,10 @@ export async function waitForPool(
       } else if (current.length < pool.minSize) {
         causes.push(
           `the group has launched ${current.length}. See why: aws autoscaling describe-scaling-activities --auto-scaling-group-name ${pool.group}`,
+        );
+      } else if (causes.length === 0) {
+        causes.push(
+          `${outdated.slice(0, MOST_NAMED).join(", ")} of the old settings did not go. See why: aws autoscaling describe-instance-refreshes --auto-scaling-group-name ${pool.group}`,
         );
       }
       throw failure(

@@ -1,7 +1,6 @@
 // The order in which controllers take a change. It knows nothing of resources: the pool asks it whose turn it is.
 import { failure } from "../../engine/failure";
-import { describeStage, hasEtcd, isReady, isServing, type NodeStatus } from "../../node/status";
-import { minorOf } from "../../versions";
+import { beginsUpgrade, describeStage, hasEtcd, isReady, isServing, type NodeStatus } from "../../node/status";
 import type { Survey } from "./heartbeats";
 import { neverReported, RESUME, type Surroundings } from "./waiting";
 import { SILENCE_MS, Watcher } from "./watcher";
@@ -24,6 +23,16 @@ export interface RolloutOptions {
 /** What a controller must show before the rollout goes on. */
 type Bar = (status: NodeStatus) => boolean;
 const hasReported: Bar = (status) => !status.changing;
+
+/** How long a member that is on its way up may stay at one stage. */
+const PATIENCE_MS = 120_000;
+
+export function sickUpgrade(kubernetesVersion: string, fault: string): Error {
+  return failure(
+    `kubernetesVersion cannot move to ${kubernetesVersion} while a controller is unhealthy. ` +
+      `Set it back and repair the controller first:\n  - ${fault}`,
+  );
+}
 
 interface Changed extends Omit<Controller, "configHash"> {
   configHash: string;
@@ -62,7 +71,8 @@ export class Rollout {
     for (const [index, controller] of order.entries()) {
       await this.change(controller);
       const later = order.slice(index + 1);
-      if (!this.options.waitForReady && (await this.nothingToWaitFor(controller, later))) continue;
+      if (!this.options.waitForReady && (await this.areAsTheyWere([controller, ...later]))) continue;
+      if (await this.yieldsToTheDead(controller, later[0])) continue;
       await this.gateAfter(controller, later);
     }
   }
@@ -70,7 +80,7 @@ export class Rollout {
   /** After `changeAll` has failed: a fault that was there before holds up no pool, so long as none would overtake. */
   workersMayChangeAnyway(): boolean {
     const serving = this.controllers.flatMap(({ name }) => this.watcher.live(name) ?? []).filter(isServing);
-    const versions = this.controllers.map(({ name }) => this.watcher.last(name)?.kubernetesVersion);
+    const versions = this.controllers.flatMap(({ name }) => this.watcher.last(name)?.kubernetesVersion ?? []);
     return (
       this.blockedByOldFault &&
       serving.length > this.controllers.length / 2 &&
@@ -108,46 +118,71 @@ export class Rollout {
   }
 
   private refuseUpgradeOfTheSick(): void {
-    const wanted = minorOf(this.options.kubernetesVersion);
+    const { kubernetesVersion } = this.options;
     const known = this.controllers.flatMap(({ name }) => this.watcher.last(name) ?? []);
-    const begins =
-      known.some((status) => status.servedVersion) &&
-      known.every((status) => minorOf(status.kubernetesVersion) < wanted);
-    const sick = this.controllers.find(({ name }) => !this.before[name] || !isServing(this.before[name]));
-    if (begins && sick) {
-      throw failure(
-        `kubernetesVersion cannot move to ${this.options.kubernetesVersion} while a controller is unhealthy. ` +
-          `Set it back and repair the controller first:\n  - ${this.describe(sick.name)}`,
-      );
-    }
+    const sick = this.controllers.find(({ name }) => this.healthOf(name) < 3);
+    if (sick && beginsUpgrade(kubernetesVersion, known)) throw sickUpgrade(kubernetesVersion, this.describe(sick.name));
   }
 
-  private async nothingToWaitFor(controller: Controller, later: Controller[]): Promise<boolean> {
-    const isAsItWas = async ({ name, instanceType, configHash }: Controller): Promise<boolean> => {
-      const status = this.before[name] ?? this.dead[name];
-      const isSameInstance = (this.changed.get(name)?.instanceId ?? status?.node) === status?.node;
-      return status?.configHash === (await configHash) && status.instanceType === instanceType && isSameInstance;
-    };
-    return (await Promise.all([controller, ...later].map(isAsItWas))).every(Boolean);
+  private async isAsItWas({ name, instanceType, configHash }: Controller): Promise<boolean> {
+    const status = this.before[name] ?? this.dead[name];
+    const isSameInstance = (this.changed.get(name)?.instanceId ?? status?.node) === status?.node;
+    return status?.configHash === (await configHash) && status.instanceType === instanceType && isSameInstance;
+  }
+
+  private async areAsTheyWere(controllers: Controller[]): Promise<boolean> {
+    return (await Promise.all(controllers.map((controller) => this.isAsItWas(controller)))).every(Boolean);
+  }
+
+  /** One dead controller must not keep another from its repair, where the living show that etcd does not need that one. */
+  private async yieldsToTheDead(controller: Controller, next: Controller | undefined): Promise<boolean> {
+    if (next === undefined || this.healthOf(next.name) > 0) return false;
+    const living = this.controllers.flatMap(({ name }) => this.before[name] ?? []);
+    const members = living.filter(hasEtcd).length;
+    const isSpare = members > this.controllers.length / 2 || (members === 0 && living.length > 0);
+    return isSpare && (await this.isAsItWas(controller));
+  }
+
+  /** A member serves only with a quorum, so one that does proves that there is one. */
+  private hasQuorum(): boolean {
+    return this.controllers.flatMap(({ name }) => this.watcher.live(name) ?? []).some(hasEtcd);
+  }
+
+  /** Where the quorum was lost, this controller cannot serve until the next has had its turn too. */
+  private async needsTheNext(name: string, next: Controller | undefined, heading: string): Promise<boolean> {
+    if (next === undefined || this.controllers.some((each) => this.healthOf(each.name) >= 2)) return false;
+    await this.gate(new Map([[name, hasReported]]), heading);
+    // A silent controller may be a working member that cannot report, and then this one soon finds the quorum.
+    const deadline = this.surroundings.now() + (this.watcher.live(next.name) ? 0 : PATIENCE_MS);
+    return !(await this.watcher.until(
+      () => this.hasQuorum(),
+      () => deadline,
+    ));
   }
 
   private async gateAfter({ name }: Controller, later: Controller[]): Promise<void> {
-    const members = this.controllers.filter((each) => this.healthOf(each.name) >= 2).length;
-    const needsTheNext = members <= this.controllers.length / 2 && later.some((next) => this.healthOf(next.name) < 2);
-    const bars = new Map<string, Bar>();
-    if (needsTheNext) {
-      bars.set(name, hasReported);
-    } else {
-      // Everything that worked must work still, and all that has had its turn must serve.
-      for (const { name: other } of this.controllers) {
-        if (this.changed.has(other) || this.healthOf(other) === 3) bars.set(other, isServing);
-      }
-      const before = this.before[name];
-      if (before && isReady(before) && later.length > 0) bars.set(name, isReady);
-    }
-    this.blockedByOldFault = this.healthOf(name) < 3;
     const untouched = later.map((next) => next.name).join(", ");
-    await this.gate(bars, `The change stopped at ${name}${untouched && `, and has not touched ${untouched}`}`);
+    const heading = `The change stopped at ${name}${untouched && `, and has not touched ${untouched}`}`;
+    this.blockedByOldFault = this.healthOf(name) < 3;
+    if (await this.needsTheNext(name, later[0], heading)) return;
+
+    // Everything that worked must work still, and all that has had its turn must serve.
+    const bars = new Map<string, Bar>();
+    for (const { name: other } of this.controllers) {
+      if (this.changed.has(other) || this.healthOf(other) === 3) bars.set(other, isServing);
+    }
+    const before = this.before[name];
+    if (before && isReady(before) && later.length > 0) bars.set(name, isReady);
+
+    // A fault that this update does nothing about is waited for only while it is mending.
+    const serving = this.controllers.filter((each) => this.healthOf(each.name) === 3).length;
+    const isLeftAlone = serving > this.controllers.length / 2 && (await this.areAsTheyWere(this.controllers));
+    await this.gate(bars, heading, { patienceMs: this.blockedByOldFault && isLeftAlone ? PATIENCE_MS : Infinity });
+
+    // A heartbeat counts for a minute, which is too old a promise on which to stop the next controller.
+    if (!(await this.areAsTheyWere(later.slice(0, 1)))) {
+      await this.gate(bars, heading, { since: this.watcher.lastReadAt });
+    }
   }
 
   private isAsWanted(name: string, status: NodeStatus): boolean {
@@ -170,19 +205,27 @@ export class Rollout {
     return dead !== undefined && dead.node === wanted?.instanceId && dead.instanceType === wanted.instanceType;
   }
 
-  private async gate(bars: Map<string, Bar>, heading: string): Promise<void> {
+  /** Counts only heartbeats written after `since`, and gives up when no stage has changed for `patienceMs`. */
+  private async gate(
+    bars: Map<string, Bar>,
+    heading: string,
+    { since = -Infinity, patienceMs = Infinity } = {},
+  ): Promise<void> {
     const waiting = (): string[] =>
       [...bars].flatMap(([name, bar]) => {
-        const status = this.watcher.live(name);
+        const status = this.watcher.live(name, since);
         return status && this.isAsWanted(name, status) && bar(status) ? [] : name;
       });
     const deadline = this.surroundings.now() + this.options.timeoutMs;
+    let progress = { stages: "", at: 0 };
     const passed = await this.watcher.until(
       () => {
-        this.surroundings.show([...bars.keys()].map((name) => `${name}: ${this.stageOf(name)}`).join(", "));
+        const stages = [...bars.keys()].map((name) => `${name}: ${this.stageOf(name)}`).join(", ");
+        if (stages !== progress.stages) progress = { stages, at: this.surroundings.now() };
+        this.surroundings.show(stages);
         return waiting().length === 0;
       },
-      () => (waiting().some((name) => this.isHopeless(name)) ? 0 : deadline),
+      () => (waiting().some((name) => this.isHopeless(name)) ? 0 : Math.min(deadline, progress.at + patienceMs)),
     );
     if (!passed)
       throw failure([`${heading}:`, ...waiting().map((name) => `  - ${this.describe(name)}`), RESUME].join("\n"));

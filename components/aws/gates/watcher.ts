@@ -41,8 +41,14 @@ export class Watcher {
     return this.survey?.heartbeats[name];
   }
 
-  live(name: string): Heartbeat | undefined {
-    const isLive = this.surroundings.now() - (this.heardAt.get(name) ?? -Infinity) < SILENCE_MS;
+  get lastReadAt(): number {
+    return this.readAt;
+  }
+
+  /** Its heartbeat, if that is recent and was written after `since`. */
+  live(name: string, since = -Infinity): Heartbeat | undefined {
+    const heardAt = this.heardAt.get(name) ?? -Infinity;
+    const isLive = heardAt >= since && this.surroundings.now() - heardAt < SILENCE_MS;
     return isLive ? this.last(name) : undefined;
   }
 }
