@@ -14,7 +14,7 @@ export async function prepareCloudImage(versions = [labKubernetesVersion], progr
     const names = defaultImages(version);
     const kubernetes = await kubernetesImages(version, names, progress);
     for (const image of [...kubernetes, cloudControllerManager(names.cloudControllerManager)]) {
-      images.set(image.name, image);
+      images.set(`${image.runtime} ${image.name}`, image);
     }
   }
   return prepareMachineImage([...images.values()], progress);

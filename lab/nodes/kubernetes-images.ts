@@ -60,7 +60,15 @@ export async function kubernetesImages(
   });
   const inPod: typeof onDocker = (...args) => ({ ...onDocker(...args), runtime: "containerd" });
 
-  const mountTools = { debian: ["mount", "umount", "findmnt", "nsenter", "du", "find"].map((n) => `/usr/bin/${n}`) };
+  const mountTools: Layer = {
+    debian: ["mount", "umount", "findmnt", "nsenter", "du", "find"].map((name) => `/usr/bin/${name}`),
+    // The way to the system's D-Bus, where the kubelet learns of a shutdown.
+    links: { "/var/run": "/run" },
+  };
+  // The real image is a whole Debian.
+  const shellTools = ["bash", "env", "cat", "sleep", "rm", "mkdir", "touch", "grep", "flock", "stat", "sha256sum"];
+  const shell = { debian: shellTools.map((name) => `/usr/bin/${name}`), links: { "/bin/bash": "/usr/bin/bash" } };
+  const kubelet = [distroless, iptables, mountTools, shell, programs("kubelet")];
   // etcd 3.4 has no etcdutl, and its etcdctl takes the same `snapshot` commands.
   const etcd = { ...programs("etcd", "etcdctl"), links: { "/usr/local/bin/etcdutl": "etcdctl" } };
   const kubectl = { ...programs("kubectl"), links: { "/bin/kubectl": "/usr/local/bin/kubectl" } };
@@ -70,7 +78,8 @@ export async function kubernetesImages(
   };
   const testApplets = ["sh", "httpd", "wget", "nslookup", "sleep", "echo", "cat", "hostname", "mkdir", "timeout"];
   return [
-    onDocker(names.kubelet, [distroless, iptables, mountTools, programs("kubelet")], ["/usr/local/bin/kubelet"]),
+    onDocker(names.kubelet, kubelet, ["/usr/local/bin/kubelet"]),
+    inPod(names.kubelet, kubelet, ["/usr/local/bin/kubelet"]),
     onDocker(names.etcd, [distroless, etcd]),
     onDocker(names.kubectl, [distroless, kubectl], ["/bin/kubectl"]),
     inPod(names.apiServer, [distroless, programs("kube-apiserver")]),

@@ -9,6 +9,7 @@ import { firstHostId, script } from "./paths";
 const nodePackages = [
   ...["systemd", "systemd-sysv", "dbus", "docker.io", "containerd", "openssh-server", "sudo", "ca-certificates"],
   ...["curl", "jq", "openssl", "gawk", "procps", "e2fsprogs", "iptables", "iproute2", "conntrack"],
+  ...["iputils-arping", "nftables"],
 ];
 /** What goes into images and downloads only, and is removed from a node. */
 const imagePackages = ["containernetworking-plugins", "busybox-static", "catatonit"];
