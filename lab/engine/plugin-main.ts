@@ -4,5 +4,6 @@ import { providerPlugins } from "./plugins";
 import { serveProvider } from "./provider-server";
 
 const fileName = process.argv[2];
-if (fileName === "pulumi-language-nodejs") serveLanguageHost(process.argv[process.argv.length - 1]);
-else serveProvider(providerPlugins[fileName.replace("pulumi-resource-", "")]());
+const engineAddress = process.argv[process.argv.length - 1];
+if (fileName === "pulumi-language-nodejs") serveLanguageHost(engineAddress);
+else serveProvider(providerPlugins[fileName.replace("pulumi-resource-", "")](engineAddress));

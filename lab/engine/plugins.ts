@@ -1,5 +1,6 @@
 import { mkdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import path from "node:path";
+import { CommandProvider } from "./command/provider";
 import type { Provider } from "./provider-server";
 import { TerraformBridge } from "./terraform/bridge";
 
@@ -7,10 +8,11 @@ import { TerraformBridge } from "./terraform/bridge";
  * The stand-ins for Pulumi's resource plugins, keyed by the name of their SDK, `@pulumi/<name>`.
  * To add one, implement `Provider` and list it here.
  */
-export const providerPlugins: Record<string, () => Provider> = {
+export const providerPlugins: Record<string, (engineAddress: string) => Provider> = {
   aws: () => new TerraformBridge("aws"),
   tls: () => new TerraformBridge("tls"),
   random: () => new TerraformBridge("random"),
+  command: (engineAddress) => new CommandProvider(engineAddress),
 };
 
 /** Puts the stand-ins where the CLI looks for plugins, and returns the variables that they need. */

@@ -14,6 +14,7 @@ const { Empty }: typeof emptyModule = requireAsSdk("google-protobuf/google/proto
 const { Struct }: typeof structModule = requireAsSdk("google-protobuf/google/protobuf/struct_pb");
 
 export interface Resource {
+  urn: string;
   /** Such as `aws:s3/bucket:Bucket`. */
   type: string;
   name: string;
@@ -124,5 +125,5 @@ function plain(struct: structModule.Struct | undefined): Properties {
 /** A URN is `urn:pulumi:<stack>::<project>::<parent type>$<type>::<name>`. */
 function resourceOf(request: { getUrn(): string }): Resource {
   const [, , types, ...name] = request.getUrn().split("::");
-  return { type: types.slice(types.lastIndexOf("$") + 1), name: name.join("::") };
+  return { urn: request.getUrn(), type: types.slice(types.lastIndexOf("$") + 1), name: name.join("::") };
 }

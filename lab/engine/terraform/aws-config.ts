@@ -1,7 +1,7 @@
 import { Properties } from "../properties";
 
 /**
- * The AWS provider's settings in the lab. Only the region and the default tags come from the program,
+ * The AWS provider's settings in the lab. No endpoint or credential comes from the program,
  * so no program can point the provider at a real account.
  */
 export function awsConfig(requested: Properties): Properties {
@@ -14,6 +14,8 @@ export function awsConfig(requested: Properties): Properties {
     defaultTags: typeof defaultTags === "string" ? [JSON.parse(defaultTags)] : defaultTags && [defaultTags],
     skipMetadataApiCheck: "true",
     skipCredentialsValidation: true,
+    // For a store that speaks S3 and nothing else.
+    skipRequestingAccountId: String(requested.skipRequestingAccountId) === "true",
     s3UsePathStyle: true,
     maxRetries: 2,
     // S3 Control puts the account id in front of the endpoint's host, a name that only the endpoint itself can serve.
