@@ -1,0 +1,99 @@
+import { ImaginedCloud } from "../../../cli/imagined-cloud";
+import { runMocked } from "../../../cli/mock-run";
+import { LokomotiveCluster } from "../../../components";
+import { parseCluster } from "../../../components/cluster/parse";
+import { inlineContents } from "../../../components/node/ignition";
+
+export const machine = (host, more = {}) => ({
+  mac: `52:54:00:00:00:${host}`,
+  address: `192.0.2.${host}`,
+  installDisk: `/dev/disk/by-id/disk-${host}`,
+  ...more,
+});
+
+export const bareMetal = (more = {}, platform = {}) => ({
+  kubernetesVersion: "1.34.3",
+  bareMetal: { apiEndpoint: "api.example.com", bootUrl: "http://192.0.2.2/boot", ...platform },
+  controllers: { machines: { c1: machine(11), c2: machine(12), c3: machine(13) } },
+  workerPools: { general: { machines: { w1: machine(21), w3: machine(23) } } },
+  ...more,
+});
+
+export const PROJECT = "11111111-2222-3333-4444-555555555555";
+
+export const equinixMetal = (more = {}, platform = {}) => ({
+  kubernetesVersion: "1.34.3",
+  equinixMetal: { projectId: PROJECT, metro: "da", ...platform },
+  controllers: { count: 3 },
+  workerPools: { general: { count: 2 } },
+  ...more,
+});
+
+/** Remembers what it made, as a stack's state does: keys stay, and so do the values recorded at creation. */
+export class RememberingCloud extends ImaginedCloud {
+  constructor(readonly state = new Map()) {
+    super();
+  }
+
+  override async newResource(args) {
+    const made = await super.newResource(args);
+    if (!/^(tls|random):/.test(args.type)) return made;
+    const key = `${args.type} ${args.name}`;
+    if (!this.state.has(key)) this.state.set(key, made);
+    return this.state.get(key);
+  }
+}
+
+export async function deploy(args, state = new Map()) {
+  const cloud = new RememberingCloud(state);
+  const options = new Map();
+  const remember = ({ type, name, opts, resource }) => void options.set(`${type} ${name}`, { ...opts, resource });
+  const cluster = await runMocked(cloud, async () => new LokomotiveCluster("k", args, { transformations: [remember] }));
+  const ofType = (kind) =>
+    Object.fromEntries(
+      cloud.resources
+        .filter(({ type }) => type.endsWith(`:${kind}`))
+        .map(({ type, name, inputs }) => [name, { inputs, options: options.get(`${type} ${name}`) }]),
+    );
+  return { cluster, resources: cloud.resources, ofType, state };
+}
+
+/** Each SSH step, with the steps that it waits for. */
+export function sshSteps(commands) {
+  const nameOf = (resource) => Object.keys(commands).find((name) => commands[name].options.resource === resource);
+  return Object.fromEntries(
+    Object.entries(commands).map(([name, { options }]) => [name, [options.dependsOn ?? []].flat().map(nameOf)]),
+  );
+}
+
+export function problemsOf(args) {
+  try {
+    parseCluster("The cluster", "k", args);
+  } catch (error) {
+    if (!error.errors) throw error;
+    return error.errors.map(({ propertyPath, reason }) => `${propertyPath}: ${reason}`);
+  }
+  return [];
+}
+
+export const warningsOf = (args) =>
+  parseCluster("The cluster", "k", args).warnings.map((w) => `${w.path}: ${w.message}`);
+
+export const filesOf = (config) =>
+  Object.fromEntries(JSON.parse(config).storage.files.map((file) => [file.path, inlineContents(file)?.toString()]));
+
+export const planFiles = (plan) =>
+  Object.fromEntries(
+    JSON.parse(plan).files.map(({ path, content }) => [path, Buffer.from(content, "base64").toString()]),
+  );
+
+/** The text, and every data URL in it at any depth. */
+export function decoded(text) {
+  const inner = [...text.matchAll(/base64,([A-Za-z0-9+/=]+)/g)].map(([, data]) =>
+    decoded(Buffer.from(data, "base64").toString()),
+  );
+  return [text, ...inner].join("\n");
+}
+
+export const butaneFile = (path, text) =>
+  `variant: flatcar\nversion: 1.0.0\nstorage:\n  files:\n    - path: ${path}\n      contents:\n        inline: ${JSON.stringify(text)}\n`;
