@@ -109,7 +109,8 @@ export class SshDelivery extends pulumi.ComponentResource {
     for (const target of controllers) deliver("controller", target);
     const controllersDone = previous;
 
-    const memberships = workers.map((target) => {
+    const workersDone = workers.map((target) => deliver("worker", target));
+    const memberships = workers.map((target, index) => {
       const { pool } = target.machine;
       const fields = {
         create: sudo("label-node", "-", target.nodeName),
@@ -122,7 +123,7 @@ export class SshDelivery extends pulumi.ComponentResource {
       };
       // When the whole cluster goes nothing is drained, so that a dead one can be destroyed.
       return run("node", target, controllers[0], fields, {
-        dependsOn: deliver("worker", target),
+        dependsOn: workersDone[index],
         deletedWith: permits[0],
       });
     });
@@ -130,7 +131,8 @@ export class SshDelivery extends pulumi.ComponentResource {
     const waits = (spec.waitForReady ? targets : []).map((target) => {
       // The hash is there to run it again after each change.
       const fields = { create: sudo("await-node", timeout), stdin: pulumi.unsecret(plans.get(target)!.hash) };
-      const dependsOn = isController(target.machine) ? controllersDone : memberships[workers.indexOf(target)];
+      // Not after the labels: a worker that cannot register has no Node to label, and this step says why.
+      const dependsOn = isController(target.machine) ? controllersDone : workersDone[workers.indexOf(target)];
       return run("ready", target, target, fields, { dependsOn });
     });
     this.ready = pulumi.all([...controllersDone, ...memberships, ...waits].map((resource) => resource.urn));
