@@ -1,0 +1,3 @@
+export * from "./boot-server";
+export * from "./object-store";
+export * from "./rack";
