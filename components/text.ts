@@ -32,9 +32,15 @@ export function fingerprint(value: unknown): string {
   return sha256(stableJson(value)).slice(0, 16);
 }
 
-/** Kubernetes reads YAML 1.1, where an unquoted `no` or `0644` is not text. */
+/** Kubernetes reads YAML 1.1, where an unquoted `no` or `0644` is not text; its parser takes 1.2's `0o644` too. */
 export function toYaml(...documents: unknown[]): string {
-  const options = { version: "1.1", lineWidth: 0, aliasDuplicateObjects: false, sortMapEntries: true } as const;
+  const options = {
+    version: "1.1",
+    compat: "core",
+    lineWidth: 0,
+    aliasDuplicateObjects: false,
+    sortMapEntries: true,
+  } as const;
   return documents.map((document) => stringify(document, options)).join("---\n");
 }
 

@@ -12,6 +12,7 @@ import {
   workerPoolsOf,
 } from "../cluster/schema";
 import type { Findings, Problem } from "../problems";
+import { checkEtcdVolume } from "./etcd-volume";
 import { architectureOf, isNitro, isTiny } from "./instance-types";
 import { controllerNames, instanceTypesOf, poolArchitecture, poolSize } from "./pool-shape";
 import { AWS_DEFAULTS, type AwsSpec } from "./schema";
@@ -94,6 +95,7 @@ export function checkAwsPools(spec: PoolsSpec): Findings {
   const mostNodes = workers.reduce((sum, [, pool]) => sum + poolSize(pool).maxSize, spec.controllers.count ?? 1);
   const problems = [
     ...checkControllers(spec),
+    ...checkEtcdVolume(spec),
     ...allPools(spec).flatMap(([path, pool]) => [
       ...checkInstanceTypes(spec, path, pool),
       ...checkTags(spec, path, pool),
@@ -101,7 +103,13 @@ export function checkAwsPools(spec: PoolsSpec): Findings {
     ...workers.flatMap(([path, pool]) => checkSize(path, pool)),
     ...checkCapacity(spec.network, mostNodes),
   ];
-  return combine({ problems });
+  const warnings = when(
+    workers.length > 0 &&
+      checkCapacity(spec.network, mostNodes).length < checkCapacity(spec.network, mostNodes + 1).length,
+    "network.podCidr",
+    `${spec.network.podCidr} is full at ${mostNodes} nodes, but a worker's replacement must be Ready before it goes. Give a wider range`,
+  );
+  return combine({ problems, warnings });
 }
 
 function checkOwnVpc(spec: ClusterSpec, aws: AwsSpec): Problem[] {

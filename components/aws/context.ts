@@ -13,6 +13,8 @@ export interface AwsContext {
   subnetIds: pulumi.Input<pulumi.Input<string>[]>;
   /** The security group of this kind of node. */
   securityGroupId: pulumi.Input<string>;
+  /** The tags that mark a resource as the cluster's. Default: none. */
+  tags?: Record<string, string>;
 }
 
 export interface Location {

@@ -2,10 +2,12 @@ import * as pulumi from "@pulumi/pulumi";
 import type { ClusterSettings } from "../cluster/args";
 import type { ControllersArgs } from "../cluster/node-args";
 import { parseAwsPools } from "../cluster/parse";
+import { missingArguments } from "../cluster/read";
 import { mergedOs, mergedTags, nodeSettings, sharedSettings } from "../cluster/resolve";
+import { checked, refuse } from "../engine/failure";
 import { childName, typeToken } from "../engine/naming";
-import { after } from "../engine/ordering";
-import { recordAtCreation } from "../engine/record";
+import { after, once } from "../engine/ordering";
+import { changedSinceCreation, recordAtCreation } from "../engine/record";
 import { pointerTo } from "../node/config";
 import { machineId } from "../node/plan";
 import { mapValues } from "../text";
@@ -57,13 +59,18 @@ export class ControllerPool extends pulumi.ComponentResource {
 
   constructor(name: string, args: ControllerPoolArgs, opts?: pulumi.ComponentResourceOptions) {
     const subject = `The controllers of "${name}"`;
-    const { spec } = parseAwsPools(subject, args.settings, { controllers: args.controllers });
+    const { spec } = parseAwsPools(subject, args?.settings, { controllers: args?.controllers });
+    const names = controllerNames(spec.controllers);
+    refuse(
+      subject,
+      missingArguments(args, ["aws", "kmsKeyArn", "apiTargetGroupArn", ...names.map((each) => `files.${each}`)]),
+    );
     super(typeToken("ControllerPool"), name, {}, opts);
     const { controllers: pool } = spec;
     const { clusterId, bucket } = args.aws;
     const parent = { parent: this };
     const lasting = { parent: this, protect: args.deletionProtection ?? true };
-    const tags = mergedTags(spec.tags, pool.tags);
+    const tags = mergedTags(spec.tags, pool.tags, args.aws.tags ?? {});
     const location = lookUpLocation(this);
     const [instanceType] = instanceTypesOf(spec, pool);
     const { diskSize = AWS_DEFAULTS.diskSize, revision = 0 } = pool;
@@ -75,8 +82,14 @@ export class ControllerPool extends pulumi.ComponentResource {
     const role = createNodeRole(name, { cloudName: cloudName(clusterId, "controllers"), location, policy, tags }, this);
     this.roleName = role.roleName;
 
+    // The cluster guards the count too, but this pool may be used without it.
+    const size = { "controllers.count": String(names.length) };
+    const sameSize = checked(recordAtCreation(childName(name, "size"), size, parent).values, (first) =>
+      refuse(subject, changedSinceCreation(first, size)),
+    );
+
     const places = Object.fromEntries(
-      controllerNames(pool).map((controller, index) => {
+      names.map((controller, index) => {
         const child = childName(name, controller);
         const ownTags = named(tags, cloudName(clusterId, controller));
         const subnetId = pulumi.output(args.aws.subnetIds).apply((ids) => ids[index % ids.length]);
@@ -154,7 +167,7 @@ export class ControllerPool extends pulumi.ComponentResource {
               { ...parent, dependsOn, retainOnDelete: true },
             );
           // The plan first: a machine that boots between the two is then brought forward, and never back.
-          const config = store("config", store("plan", turn));
+          const config = store("config", store("plan", once(turn, sameSize)));
           const instance = new aws.ec2.Instance(
             child,
             {

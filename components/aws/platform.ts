@@ -58,7 +58,8 @@ export function awsPlatform(subject: string, spec: ClusterSpec, aws: AwsSpec, pa
 function build(foundation: Foundation, aws: AwsSpec, givenVpc: Vpc | undefined): Built {
   const { name, spec, clusterId, childOptions } = foundation;
   const { deletionProtection } = spec;
-  const tags = mergedTags(spec.tags, { "pulumi-lokomotive/cluster": spec.clusterName });
+  const marks = { "pulumi-lokomotive/cluster": spec.clusterName };
+  const tags = mergedTags(spec.tags, marks);
   const settings = settingsOf(spec);
   const names = controllerNames(spec.controllers);
 
@@ -77,7 +78,7 @@ function build(foundation: Foundation, aws: AwsSpec, givenVpc: Vpc | undefined):
     childOptions,
   );
   const store = new AssetStore(name, { clusterId, tags, deletionProtection }, childOptions);
-  const context = { clusterId, bucket: store.bucket, subnetIds: network.vpc.privateSubnetIds };
+  const context = { clusterId, bucket: store.bucket, subnetIds: network.vpc.privateSubnetIds, tags: marks };
 
   // The pool's interfaces give the addresses for the certificates, which its instances then need.
   const files = Object.fromEntries(

@@ -10,6 +10,7 @@ import { childName, typeToken } from "../engine/naming";
 import { after, once } from "../engine/ordering";
 import { pointerTo } from "../node/config";
 import { base64, sha512, sortedEntries } from "../text";
+import { LABELS } from "../versions";
 import { poolConfigKey, s3Url } from "./bucket-layout";
 import { cloudName, lookUpLocation, METADATA_OPTIONS, named, owned } from "./context";
 import { renderWorker } from "./documents";
@@ -29,6 +30,9 @@ export interface WorkerPoolArgs extends WorkerPoolSettings {
   /** The pool's name, unique in its cluster. Default: the resource's name. */
   poolName?: string;
 }
+
+/** Two pools of one name would share a group, a role and a folder. */
+const poolsByCluster = new WeakMap<object, Set<string>>();
 
 /** Long enough for a boot that IAM's lag makes Flatcar repeat. */
 const LAUNCH_SECONDS = 1200;
@@ -80,6 +84,16 @@ export class WorkerPool extends pulumi.ComponentResource {
         `"${poolName}" is in the cluster's workerPools. Choose another`,
       ),
     );
+    const taken = poolsByCluster.get(join.aws) ?? new Set();
+    refuse(
+      subject,
+      when(
+        taken.has(poolName),
+        "poolName",
+        `"${poolName}" is the name of another WorkerPool of this cluster. Choose another`,
+      ),
+    );
+    poolsByCluster.set(join.aws, taken.add(poolName));
     // The config itself is secret, so these inputs are what makes an edit readable in a preview.
     super(typeToken("WorkerPool"), name, pool, opts);
     showWarnings(parsed, this, (warning) => warning.path.startsWith(`${path}.`));
@@ -87,7 +101,7 @@ export class WorkerPool extends pulumi.ComponentResource {
     const { clusterId, bucket, subnetIds, securityGroupId } = join.aws;
     const child = { parent: this };
     const groupName = cloudName(clusterId, `pool-${poolName}`);
-    const tags = mergedTags(spec.tags, pool.tags);
+    const tags = mergedTags(spec.tags, pool.tags, join.aws.tags ?? {}, { [LABELS.pool]: poolName });
     const location = lookUpLocation(this);
     const { diskSize = AWS_DEFAULTS.diskSize, revision = 0, spot = false } = pool;
     const instanceTypes = instanceTypesOf(spec, pool);

@@ -3,7 +3,9 @@ import * as random from "@pulumi/random";
 import type { ClusterSettings } from "../cluster/args";
 import type { TaintArgs } from "../cluster/node-args";
 import { parseSettings } from "../cluster/parse";
+import { missingArguments } from "../cluster/read";
 import { sharedSettings } from "../cluster/resolve";
+import { refuse } from "../engine/failure";
 import { childName, typeToken } from "../engine/naming";
 import type { EtcdCertificates } from "../pki/etcd-tls";
 import type { KubernetesCertificates } from "../pki/kubernetes-tls";
@@ -48,6 +50,22 @@ export class BootkubeAssets extends pulumi.ComponentResource {
   readonly files: Record<string, pulumi.Output<Record<string, string>>>;
 
   constructor(name: string, args: BootkubeAssetsArgs, opts?: pulumi.ComponentResourceOptions) {
+    const subject = `The bootkube assets "${name}"`;
+    const required = [
+      "clusterName",
+      "clusterId",
+      "settings",
+      "apiEndpoint",
+      "controllers",
+      "kubernetes.ca",
+      "etcd.members",
+    ];
+    refuse(subject, missingArguments(args, required));
+    const strangers = Object.keys(args.controllers).filter((controller) => !(controller in args.etcd.members));
+    refuse(
+      subject,
+      strangers.map((each) => ({ path: "etcd.members", message: `has no "${each}". Give EtcdTls every controller` })),
+    );
     const settings = parseSettings(args.settings);
     super(typeToken("BootkubeAssets"), name, {}, opts);
     const shared = sharedSettings(settings);

@@ -154,9 +154,14 @@ export function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.
   });
 }
 
+/** Like zod's own, which would take a promise among the arguments for work that it must wait for. */
+export function preprocess<T>(change: (value: unknown) => unknown, schema: z.ZodType<T>): z.ZodType<T> {
+  return z.unknown().transform((value, context) => forward(schema.safeParse(change(value)), context));
+}
+
 /** A map's entry with nothing after its name. */
 export function orEmpty<T>(schema: z.ZodType<T>): z.ZodType<T> {
-  return z.preprocess((value) => value ?? {}, schema);
+  return preprocess((value) => value ?? {}, schema);
 }
 
 export function forward<T>(result: z.ZodSafeParseResult<T>, context: z.RefinementCtx): T {
@@ -197,7 +202,22 @@ export function map<T>(key: z.ZodType<string>, value: z.ZodType<T>, limit: numbe
   });
 }
 
+const MOST_DEPTH = 8;
+
+/** The paths in `value` of what YAML cannot hold: an Output, a function, an instance of a class. */
+function foreignParts(value: unknown, path: PropertyKey[]): PropertyKey[][] {
+  const isNested = Array.isArray(value) || isPlainObject(value);
+  if (!isNested) return value == null || ["string", "number", "boolean"].includes(typeof value) ? [] : [path];
+  if (path.length > MOST_DEPTH) return [path.slice(0, 1)];
+  const entries = Array.isArray(value) ? [...value.entries()] : Object.entries(value);
+  return entries.flatMap(([key, part]) => foreignParts(part, [...path, key]));
+}
+
 export const freeForm = field((value) => {
   if (isPlainObject(value)) return value;
   throw new Invalid("is not valid. Give an object");
+}).superRefine((value, context) => {
+  const message = "is not plain data. Give text, numbers, true or false, and lists and maps of those";
+  for (const path of foreignParts(value, []))
+    context.addIssue({ code: "custom", path, message, params: { hidesValue: true } });
 });

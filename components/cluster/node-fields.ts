@@ -1,7 +1,7 @@
 // The schemas of what nodes are given: labels, taints, keys, tags.
-import { z } from "zod";
+import type { z } from "zod";
 import { LABELS } from "../versions";
-import { DNS_NAME, field, Invalid, list, map, matching, oneOf, section, text } from "./fields";
+import { DNS_NAME, field, Invalid, list, map, matching, oneOf, preprocess, section, text } from "./fields";
 import { TaintEffect } from "./node-args";
 import { input } from "./outputs";
 
@@ -41,7 +41,7 @@ const labelKey = text(KEY_TEXT, (clean) => {
 });
 
 /** `true` can only have been written so, unlike a number: 1.10 and 1.1 are the same one. */
-const labelValue = z.preprocess(
+const labelValue = preprocess(
   (value) => (typeof value === "boolean" ? String(value) : value),
   text(`"" or ${LABEL_NAME_TEXT}`, (clean) => (clean === "" || LABEL_NAME.test(clean) ? clean : undefined)),
 );

@@ -20,11 +20,18 @@ function pathText(path: Path): string {
   return path.map(step).join("").replace(/^\./, "") || "arguments";
 }
 
+/** Never the inside of an Output or a resource, which may hold secrets, and nothing that JSON would throw on. */
+function outline(value: unknown, depth = 0): unknown {
+  if (isPending(value)) return "(an Output)";
+  if (pulumi.Resource.isInstance(value)) return "(a resource)";
+  if (typeof value !== "object" || value === null) return typeof value === "bigint" ? `${value}n` : value;
+  if (depth === 3) return "...";
+  if (Array.isArray(value)) return value.map((item) => outline(item, depth + 1));
+  return isPlainObject(value) ? mapValues(value, (item) => outline(item, depth + 1)) : `(a ${value.constructor?.name})`;
+}
+
 function shown(value: unknown): string {
-  const json =
-    typeof value === "number"
-      ? String(value)
-      : JSON.stringify(value, (_, part) => (isPending(part) ? "(an Output)" : part));
+  const json = typeof value === "number" ? String(value) : (JSON.stringify(outline(value)) ?? `a ${typeof value}`);
   const safe = String(json).replace(/(:\/\/)[^/@\s]+@/g, "$1...@");
   return safe.length > 80 ? `${safe.slice(0, 77)}...` : safe;
 }
@@ -41,8 +48,9 @@ function describe(issue: z.core.$ZodIssue, root: unknown, prefix: Path, isSecret
   }
   if (value == null) return { path, message: issue.message.replace(/^is not (valid|text)\./, "is missing.") };
   if (params?.hidesValue) return { path, message: issue.message };
-  // The fix may quote a part of the value.
-  if (isSecret) return { path, message: `the secret value ${issue.message.replace(/\. .*\d.*/, "")}` };
+  // A fix may quote an address from the value; one that gives an example or a limit does not.
+  if (isSecret)
+    return { path, message: `the secret value ${issue.message.replace(/\. (?!.*(such as|up to)).*\d.*/, "")}` };
   return { path, message: `${shown(value)} ${issue.message}` };
 }
 
@@ -102,6 +110,20 @@ export function checkWhenResolved<T>(subject: string, value: T, path: Path = [])
     refuse(subject, result.error?.issues.map((issue) => describe(issue, known, path, isSecret)) ?? []);
     return result.data;
   }) as T;
+}
+
+/** For arguments that other components give, and that so need no more than to be there. */
+export function missingArguments(args: unknown, paths: string[]): Problem[] {
+  return paths
+    .filter((path) => valueAt(args, path.split(".")) == null)
+    .map((path) => ({ path, message: "is missing, and is required" }));
+}
+
+/** Checks and cleans the arguments of a component that has no rules across them. */
+export function readArguments<T>(subject: string, schema: z.ZodType<T>, args: unknown): T {
+  const { value, problems } = read(schema, args ?? {}, {});
+  refuse(subject, problems);
+  return checkWhenResolved(subject, value as T);
 }
 
 /** The value, if it is known yet. */

@@ -3,8 +3,10 @@ import type { Problem } from "../problems";
 
 /** Pulumi's SDK can loop for ever while it colours a stack trace, so what we throw has none. */
 export function withoutStack<E extends Error>(error: E): E {
-  error.stack = error.message;
-  return error;
+  const { message } = error;
+  error.stack = message;
+  // The SDK would put "error serializing property" before the message, once for each input that waited on the failure.
+  return Object.defineProperty(error, "message", { get: () => message, set() {}, configurable: true });
 }
 
 /** An error that Pulumi prints as it is. */

@@ -1,4 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
+import * as is from "../cluster/fields";
+import { input } from "../cluster/outputs";
+import { readArguments } from "../cluster/read";
 import { childName, typeToken } from "../engine/naming";
 import { mapValues } from "../text";
 import { Authority, earliest, type KeyPair, type Leaf } from "./authority";
@@ -29,6 +32,15 @@ export interface EtcdCertificates {
   members: Record<string, EtcdMemberCertificates>;
 }
 
+const schema = is.section({
+  members: is.map(
+    is.matching(/^[\w.-]+$/, "a name of letters, digits, dashes, dots and underscores"),
+    input(is.ipv4Address),
+    9,
+  ),
+  deletionProtection: is.flag.default(true),
+});
+
 /** etcd's own CA, with a server and a peer certificate for each member and a client one for the API server. */
 export class EtcdTls extends pulumi.ComponentResource {
   /** The certificates and their keys. */
@@ -37,12 +49,13 @@ export class EtcdTls extends pulumi.ComponentResource {
   readonly expireAt: pulumi.Output<string>;
 
   constructor(name: string, args: EtcdTlsArgs, opts?: pulumi.ComponentResourceOptions) {
+    const { members, deletionProtection } = readArguments(`The etcd certificates "${name}"`, schema, args);
     super(typeToken("EtcdTls"), name, {}, opts);
-    const ca = new Authority(childName(name, "etcd-ca"), "etcd-ca", this, args.deletionProtection ?? true);
+    const ca = new Authority(childName(name, "etcd-ca"), "etcd-ca", this, deletionProtection);
     this.certificates = {
       caCertificate: ca.pair.certificate,
       client: ca.issue("apiserver-client", { commonName: "kube-apiserver-etcd-client", uses: ["client_auth"] }),
-      members: mapValues(args.members, (address, member) => {
+      members: mapValues(members, (address, member) => {
         // A member is a client too: of its peers, and of itself through its gateway.
         const leaf: Leaf = { commonName: member, uses: ["server_auth", "client_auth"] };
         return {

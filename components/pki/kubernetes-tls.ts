@@ -2,6 +2,9 @@ import { isIP } from "node:net";
 import * as pulumi from "@pulumi/pulumi";
 import * as tls from "@pulumi/tls";
 import { apiServiceAddress } from "../addresses";
+import * as is from "../cluster/fields";
+import { input } from "../cluster/outputs";
+import { readArguments } from "../cluster/read";
 import { childName, typeToken } from "../engine/naming";
 import { Authority, earliest, type KeyPair, P256 } from "./authority";
 
@@ -43,6 +46,17 @@ export interface KubernetesCertificates {
   admin: KeyPair;
 }
 
+const host = is.text("a DNS name or an address, with no scheme or port", (clean) =>
+  isIP(clean) || is.DNS_NAME.test(clean.toLowerCase()) ? clean : undefined,
+);
+
+const schema = is.section({
+  apiHosts: is.list(input(host), 100),
+  serviceCidr: is.cidr(12, 28),
+  clusterDomain: is.dnsName,
+  deletionProtection: is.flag.default(true),
+});
+
 /** The Kubernetes CA, the aggregation CA, the service-account key, and a certificate for each component. */
 export class KubernetesTls extends pulumi.ComponentResource {
   /** The certificates and their keys. */
@@ -51,22 +65,23 @@ export class KubernetesTls extends pulumi.ComponentResource {
   readonly expireAt: pulumi.Output<string>;
 
   constructor(name: string, args: KubernetesTlsArgs, opts?: pulumi.ComponentResourceOptions) {
+    const spec = readArguments(`The Kubernetes certificates "${name}"`, schema, args);
     super(typeToken("KubernetesTls"), name, {}, opts);
-    const protect = args.deletionProtection ?? true;
+    const protect = spec.deletionProtection;
     const ca = new Authority(childName(name, "ca"), "kubernetes-ca", this, protect);
     const frontProxyCa = new Authority(childName(name, "front-proxy-ca"), "front-proxy-ca", this, protect);
     const serviceAccount = new tls.PrivateKey(childName(name, "service-account"), P256, { parent: this, protect });
     const client = (leaf: string, commonName: string, organization?: string): KeyPair =>
       ca.issue(leaf, { commonName, organization, uses: ["client_auth"] });
 
-    const service = ["kubernetes", "default", "svc", args.clusterDomain];
+    const service = ["kubernetes", "default", "svc", spec.clusterDomain];
     const builtIn = [
       ...service.map((_, index) => service.slice(0, index + 1).join(".")),
       "localhost",
       "127.0.0.1",
-      apiServiceAddress(args.serviceCidr),
+      apiServiceAddress(spec.serviceCidr),
     ];
-    const hosts = pulumi.all(args.apiHosts).apply((given) => [...new Set([...builtIn, ...given])]);
+    const hosts = pulumi.all(spec.apiHosts).apply((given) => [...new Set([...builtIn, ...given])]);
 
     this.certificates = {
       ca: ca.pair,

@@ -1,5 +1,6 @@
 import type { Findings } from "../../problems";
 import { formatLocation, nearest, valueAt, type Issue, type Location } from "../snippets/shape";
+import { checkFeatureGates } from "./feature-gates";
 import { FIELD_SINCE, FIELDS, NEWEST_KNOWN_MINOR } from "./fields";
 import {
   canonicalFlag,
@@ -90,6 +91,7 @@ function checkValue(field: string, value: unknown, minor: number): Issue[] {
     return [{ at, message: `${only === undefined ? "is set by the cluster" : `cannot be ${only}`}; ${advice}` }];
   });
   if (owned.length > 0 || value === undefined || value === null) return owned;
+  if (field === "featureGates" && typeOfField(field)?.safeParse(value).success) return checkFeatureGates(value);
   if (field === "readOnlyPort" && typeOfField(field)?.safeParse(value).success && value !== 0) {
     return [{ at: [], message: "serves every pod's spec without authentication; prefer 0", warning: true }];
   }
