@@ -18,8 +18,8 @@ function readValue(file: string): unknown {
   const document = parseDocument(readText(file), { merge: true });
   try {
     // The first line alone: the rest quotes the file, which may hold secrets.
-    const faults = [...document.errors, ...document.warnings].map(({ message }) =>
-      message.split("\n")[0].replace(/:$/, ""),
+    const faults = [...document.errors, ...document.warnings].map(({ code, message }) =>
+      code === "MULTIPLE_DOCS" ? "it holds more than one document; keep one" : message.split("\n")[0].replace(/:$/, ""),
     );
     if (faults.length > 0) throw new Error(faults.join("\n  - "));
     return document.toJS();

@@ -1,7 +1,7 @@
 // Plays the providers under Pulumi's mocks. Ids and addresses are made up; keys and secrets are real.
 import { randomBytes, randomInt } from "node:crypto";
 import type * as pulumi from "@pulumi/pulumi";
-import { nthAddress, subnet } from "../components/addresses";
+import { nthAddress, overlaps, subnet } from "../components/addresses";
 import { mapValues, sha256 } from "../components/text";
 import * as tls from "./throwaway-tls";
 
@@ -15,7 +15,7 @@ export interface RegisteredResource {
 }
 
 const ACCOUNT = "123456789012";
-const GIVEN_VPC_CIDR = "10.0.0.0/16";
+const VPC_CIDRS = ["10.0.0.0/16", "172.31.0.0/16", "192.168.0.0/16"];
 const SECRET_MARK = "4dabf18193072939515e22adb298388d";
 const ID_PREFIXES: Record<string, string> = {
   Vpc: "vpc",
@@ -41,9 +41,13 @@ export class ImaginedCloud implements pulumi.runtime.Mocks {
   private readonly subnets = new Map<string, Properties>();
   private readonly zones: string[];
   private readonly region: string;
+  private readonly vpcCidr: string;
 
   /** @param given What the arguments say of the account, so that the imagined one agrees with them. */
-  constructor(private readonly given: { zones?: string[]; vpcId?: string; subnetLists?: string[][] } = {}) {
+  constructor(
+    private readonly given: { zones?: string[]; vpcId?: string; subnetLists?: string[][]; takenCidrs?: string[] } = {},
+  ) {
+    this.vpcCidr = VPC_CIDRS.find((cidr) => !given.takenCidrs?.some((taken) => overlaps(cidr, taken)))!;
     this.region = given.zones?.[0]?.slice(0, -1) ?? "us-east-1";
     this.zones = [...new Set([...(given.zones ?? []), ...["a", "b", "c"].map((letter) => this.region + letter)])];
   }
@@ -98,7 +102,7 @@ export class ImaginedCloud implements pulumi.runtime.Mocks {
     const imagined = {
       vpcId: this.given.vpcId,
       availabilityZone: this.zones[place % spread],
-      cidrBlock: subnet(GIVEN_VPC_CIDR, 4, place),
+      cidrBlock: subnet(this.vpcCidr, 4, place),
     };
     return { id, ...(this.subnets.get(id) ?? imagined) };
   }
@@ -122,7 +126,7 @@ export class ImaginedCloud implements pulumi.runtime.Mocks {
       getAvailabilityZones: () => ({ names: this.zones }),
       getInstanceTypeOfferings: () => ({ locations: this.zones }),
       getAmi: () => this.image(inputs.filters),
-      getVpc: () => ({ id: inputs.id, cidrBlock: GIVEN_VPC_CIDR }),
+      getVpc: () => ({ id: inputs.id, cidrBlock: this.vpcCidr }),
       getSubnet: () => this.subnetOf(inputs.id),
       getNatGateways: () => ({ ids: ["nat-0"] }),
       getNatGateway: () => ({ publicIp: "198.51.100.1" }),

@@ -6,10 +6,15 @@ import { resolved, runMocked } from "./mock-run";
 import { type Files, renderedFiles } from "./rendered-files";
 
 function cloudFor(name: string, args: unknown): ImaginedCloud {
-  const { aws } = parseCluster(`The cluster "${name}"`, name, args).spec;
+  const { aws, network } = parseCluster(`The cluster "${name}"`, name, args).spec;
   // A file holds no Outputs.
   const subnetLists = [aws?.privateSubnetIds ?? [], aws?.publicSubnetIds ?? []] as string[][];
-  return new ImaginedCloud({ zones: aws?.availabilityZones, vpcId: aws?.vpcId as string | undefined, subnetLists });
+  return new ImaginedCloud({
+    zones: aws?.availabilityZones,
+    vpcId: aws?.vpcId as string | undefined,
+    subnetLists,
+    takenCidrs: [network.podCidr, network.serviceCidr],
+  });
 }
 
 /** Runs the real component against an imagined cloud. */

@@ -1,7 +1,8 @@
-import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import * as pulumi from "@pulumi/pulumi";
 import { parseCluster } from "../components/cluster/parse";
+import { typeToken } from "../components/engine/naming";
 import { readArgumentsFile } from "./arguments-file";
 import { BadInput } from "./bad-input";
 import { renderCluster } from "./render-cluster";
@@ -12,11 +13,17 @@ const OUR_ENTRIES = ["nodes", "bucket", "bootkube", "boot", "matchbox", "resourc
 const THROW_AWAY_LOGIN =
   "Machines that boot from boot/ would trust a throw-away SSH key, which `pulumi up` does not have. To serve these files, set bareMetal.sshPrivateKey.";
 
+function isEarlierRender(folder: string): boolean {
+  const list = path.join(folder, "resources.json");
+  return existsSync(list) && readFileSync(list, "utf8").includes(typeToken("LokomotiveCluster"));
+}
+
 /** An earlier render is replaced, so that no stale file stays. Nothing else is ever removed. */
 function writeFolder(folder: string, files: Files): void {
   try {
+    if (folder.trim() === "") throw new Error("its name is empty");
     const present = existsSync(folder) ? readdirSync(folder).filter((entry) => OUR_ENTRIES.includes(entry)) : [];
-    if (present.length > 0 && !present.includes("resources.json")) {
+    if (present.length > 0 && !isEarlierRender(folder)) {
       throw new Error(`it holds ${present.join(", ")}, which is not from an earlier render`);
     }
     for (const entry of present) rmSync(path.join(folder, entry), { recursive: true });
