@@ -18,7 +18,7 @@ export interface EngineTools {
 }
 
 export function findCondaInstaller(): string | undefined {
-  return ["micromamba", "mamba", "conda"].map(findProgram).find(Boolean);
+  return ["micromamba", "mamba", "conda"].map((name) => findProgram(name, [])).find(Boolean);
 }
 
 /** Installs conda-forge packages (`name=version`) into a folder of their own in the cache, and returns it. */

@@ -8,9 +8,9 @@ export function isRoot(): boolean {
   return process.getuid?.() === 0;
 }
 
-/** The full path of a program on PATH or in a system folder. */
-export function findProgram(name: string): string | undefined {
-  const folders = [...(process.env.PATH ?? "").split(path.delimiter).filter(Boolean), ...systemFolders];
+/** The full path of a program on PATH or in one of the other folders. */
+export function findProgram(name: string, otherFolders = systemFolders): string | undefined {
+  const folders = [...(process.env.PATH ?? "").split(path.delimiter).filter(Boolean), ...otherFolders];
   return folders.map((folder) => path.resolve(folder, name)).find(isExecutable);
 }
 

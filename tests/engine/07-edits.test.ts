@@ -1,15 +1,19 @@
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
+import { Step } from "../../lab/engine";
 import { readObject } from "../../lab/local-aws";
 import { Cluster, sharedCluster } from "./support/cluster";
 import { unfold } from "./support/unfold";
 
-describe("editing a cluster @ci", () => {
+/** A component's update only records its new arguments. */
+const isReal = ({ type }: Step) => !type.startsWith("pulumi-lokomotive:");
+
+describe("editing a cluster", () => {
   let cluster: Cluster;
   before(async () => (cluster = await sharedCluster()));
 
   const refusals = [
-    { edit: "3 controllers to 1", changes: { controllers: { count: 1 } }, message: /controllers\.count: .*1.*3/ },
+    { edit: "3 controllers to 1 @ci", changes: { controllers: { count: 1 } }, message: /controllers\.count: .*1.*3/ },
     {
       edit: "a new podCidr",
       changes: { network: { podCidr: "10.64.0.0/16" } },
@@ -17,7 +21,7 @@ describe("editing a cluster @ci", () => {
     },
   ];
   for (const { edit, changes, message } of refusals) {
-    it(`refuses ${edit} in a preview, and changes nothing when the preview is skipped`, async () => {
+    it(`refuses in a preview, and changes nothing without one: ${edit}`, async () => {
       const before = await cluster.snapshot();
       await cluster.configure(changes);
       const options = { expectFailure: true, timeoutSeconds: 300 };
@@ -27,13 +31,13 @@ describe("editing a cluster @ci", () => {
         assert.notEqual(exitCode, 0);
         assert.match(output, message);
       }
-      assert.deepEqual(up.steps, []);
+      assert.deepEqual(up.steps.filter(isReal), []);
       assert.deepEqual(await cluster.snapshot(), before);
     });
   }
 
-  describe("with a new label on one pool", () => {
-    let steps;
+  describe("with a new label on one pool @ci", () => {
+    let steps: Step[];
     before(async () => {
       cluster.args.workerPools.general.labels.tier = "api";
       await cluster.configure();
@@ -42,7 +46,7 @@ describe("editing a cluster @ci", () => {
 
     it("touches that pool alone, and starts one refresh of its group", async () => {
       assert.deepEqual(
-        steps.filter(({ name }) => !name.includes("/general")),
+        steps.filter(isReal).filter(({ name }) => !name.includes("/general")),
         [],
       );
       for (const { AutoScalingGroupName } of (await cluster.aws.autoScaling.describeAutoScalingGroups({}))

@@ -1,5 +1,5 @@
 // The one cluster that the suite shares. The files are numbered because the last one destroys it.
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { Stack } from "../../../lab/engine";
@@ -22,8 +22,14 @@ export function scratchFolder(): string {
 export async function startAws(networkNamespace?: string): Promise<LocalAws> {
   const obstacle = whyNoEngine();
   if (obstacle) throw new Error(`This suite cannot run: ${obstacle}.`);
-  const aws = await LocalAws.start({ folder: scratchFolder(), networkNamespace, progress: console.log });
-  cleanUps.push(() => aws.stop());
+  const folder = scratchFolder();
+  const aws = await LocalAws.start({ folder, networkNamespace, progress: console.log });
+  cleanUps.push(async () => {
+    await aws.stop();
+    // To its callers, a crash in moto is only a status of 500.
+    const crashes = readFileSync(path.join(folder, "local-aws.log"), "utf8").match(/^Traceback.*\n( .*\n)+.*/gm);
+    for (const crash of new Set(crashes)) console.log(`Local AWS: ${crash}`);
+  });
   return aws;
 }
 
@@ -52,6 +58,7 @@ export class Cluster {
         count: 1,
         instanceTypes: ["m7i.large"],
         taints: [{ key: "dedicated", value: "batch", effect: "NoSchedule" }],
+        // The flag draws a warning, which must not keep any later error from the user.
         kubelet: { config: { maxPods: 50 }, extraArgs: { v: "2" } },
       },
     },

@@ -40,6 +40,8 @@ export const madeByScripts: Record<string, string> = {
   "/run/lokomotive": "node-facts",
   "/run/lokomotive/facts.env": "node-facts",
   "/run/lokomotive/kubelet.conf.d": "node-facts",
+  "/run/lokomotive/kubelet.flags": "kubelet-wrapper",
+  "/run/lokomotive/kubelet.flags.new": "kubelet-wrapper",
   "/run/lokomotive/etcd-disk": "prepare-etcd-disk",
   "/run/lokomotive/heartbeat.json": "heartbeat",
   "/run/lokomotive/apply.lock": "apply-plan",

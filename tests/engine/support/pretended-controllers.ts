@@ -19,7 +19,7 @@ export class PretendedControllers {
   async start(): Promise<void> {
     const nodes = (await this.cluster.nodes()).filter(({ isController }) => isController);
     for (const node of nodes) {
-      await this.write(`status/members/${node.name}`, "");
+      await this.write(`status/members/${node.name}`, "joined");
       await this.report(node, await this.planOf(node), false);
     }
     this.loops = nodes.map((node) => this.live(node));
