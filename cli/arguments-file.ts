@@ -1,6 +1,7 @@
 import { readFileSync, statSync } from "node:fs";
-import { parseDocument } from "yaml";
+import { parseDocument, type YAMLError } from "yaml";
 import { isPlainObject } from "../components/cluster/fields";
+import { DEBRIS, normalise } from "../components/node/snippets/yaml";
 import { BadInput } from "./bad-input";
 
 const MOST_BYTES = 8 * 1024 * 1024;
@@ -14,13 +15,19 @@ function readText(file: string): string {
   }
 }
 
+function describe({ code, message, linePos }: YAMLError, text: string): string {
+  if (code === "MULTIPLE_DOCS") return "it holds more than one document; keep one";
+  const line = text.split("\n")[(linePos?.[0].line ?? 0) - 1] ?? "";
+  const fix = DEBRIS.find(([pattern]) => pattern.test(line))?.[1];
+  // The first line alone: the rest quotes the file, which may hold secrets.
+  return message.split("\n")[0].replace(/:$/, "") + (fix ? `; ${fix}` : "");
+}
+
 function readValue(file: string): unknown {
-  const document = parseDocument(readText(file), { merge: true });
+  const text = normalise(readText(file));
+  const document = parseDocument(text, { merge: true });
   try {
-    // The first line alone: the rest quotes the file, which may hold secrets.
-    const faults = [...document.errors, ...document.warnings].map(({ code, message }) =>
-      code === "MULTIPLE_DOCS" ? "it holds more than one document; keep one" : message.split("\n")[0].replace(/:$/, ""),
-    );
+    const faults = [...document.errors, ...document.warnings].map((fault) => describe(fault, text));
     if (faults.length > 0) throw new Error(faults.join("\n  - "));
     return document.toJS();
   } catch (error) {

@@ -31,7 +31,12 @@ async function natAddressesOf(vpcId: string, parent: pulumi.Resource): Promise<s
   return gateways.flatMap((gateway) => gateway.publicIp || []).sort();
 }
 
-export function readVpc(subject: string, spec: AwsSpec, network: NetworkSettings, parent: pulumi.Resource): Vpc {
+export function readVpc(
+  subject: string,
+  spec: AwsSpec,
+  network: NetworkSettings,
+  parent: pulumi.Resource,
+): Vpc & { zoneCount: pulumi.Output<number> } {
   const given = {
     id: spec.vpcId ?? "",
     privateIds: spec.privateSubnetIds ?? [],
@@ -80,6 +85,7 @@ export function readVpc(subject: string, spec: AwsSpec, network: NetworkSettings
       publics: idsOf(publics),
       balancer: idsOf(balancer),
       natAddresses,
+      zoneCount: new Set(nodes.map((node) => node.availabilityZone)).size,
     };
   });
   return {
@@ -88,5 +94,6 @@ export function readVpc(subject: string, spec: AwsSpec, network: NetworkSettings
     publicSubnetIds: found.publics,
     balancerSubnetIds: found.balancer,
     natAddresses: found.natAddresses,
+    zoneCount: found.zoneCount,
   };
 }

@@ -45,11 +45,12 @@ export function awsPlatform(subject: string, spec: ClusterSpec, aws: AwsSpec, pa
       zones: survey.apply((found) => (givenVpc ? [] : (aws.availabilityZones ?? chooseZones(found))).join(",")),
     },
     check: (recorded) =>
-      checked({ recorded, survey }, (known) => {
+      checked({ recorded, survey, givenZones: givenVpc?.zoneCount ?? 0 }, (known) => {
         const zones = givenVpc ? undefined : zonesIn(known.recorded);
         refuse(subject, zoneProblems(spec, known.survey, zones));
-        const message = `${count} controllers share ${zones?.length} zones, so etcd can lose its quorum with one zone`;
-        warn(when(count > 1 && zones && zones.length < 3, "controllers.count", message), parent);
+        const spread = zones?.length ?? known.givenZones;
+        const message = `${count} controllers share ${spread} zone${spread > 1 ? "s" : ""}, so etcd can lose its quorum with one zone`;
+        warn(when(count > 1 && spread < 3, "controllers.count", message), parent);
       }),
     build: (foundation) => build(foundation, aws, givenVpc),
   };

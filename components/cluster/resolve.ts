@@ -55,8 +55,8 @@ export function nodeSettings(
     labels: pool.labels,
     taints: "schedulable" in pool ? controllerTaints(pool) : pool.taints,
     kubelet: mergedKubelet(cluster.kubelet, pool.kubelet),
-    // Ignition refuses a key that it is given twice.
-    sshKeys: [...new Set(sshKeys.flat().flatMap(keyLines))],
+    // Ignition refuses a key that it is given twice. Sorted, because another order must not replace machines.
+    sshKeys: [...new Set(sshKeys.flat().flatMap(keyLines))].sort(),
     snippets: [...snippetsAt("", snippets[0]), ...snippetsAt(path, snippets[1])],
     cniPlugins: { ...CNI_PLUGINS[architecture], ...(cniPlugins as Partial<Download>) },
   }));

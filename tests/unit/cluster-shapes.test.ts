@@ -95,8 +95,8 @@ describe("a cluster with the longest names and a huge config", () => {
     for (const id of ids) assert.match(id, /^(?!internal-|sg-)(?=.{1,27}$)[a-z0-9]+(-[a-z0-9]+)*$/);
   });
 
-  it("holds each SSH key once, as it was written", () => {
-    assert.deepEqual(built.config(POOLS[0]).passwd.users, [{ name: "core", sshAuthorizedKeys: KEYS }]);
+  it("holds each SSH key once, as it was written, in an order that the user's does not change", () => {
+    assert.deepEqual(built.config(POOLS[0]).passwd.users, [{ name: "core", sshAuthorizedKeys: KEYS.toSorted() }]);
   });
 
   it("keeps users' text as text", () => {
@@ -193,6 +193,16 @@ describe("a cluster's place in AWS", () => {
     assert.deepEqual(built.one("SecurityGroup", "prod/api").inputs.ingress[0].cidrBlocks, [
       "203.0.113.0/24",
       "198.51.100.1/32",
+    ]);
+  });
+
+  it("warns of given subnets in too few zones, and of an image that Flatcar will withdraw", async () => {
+    const aws = { ...inVpc, privateSubnetIds: ["subnet-a"] };
+    const answers = { getAmi: () => ({ id: "ami-1", name: "Flatcar-stable-1", creationDate: "2020-01-01T00:00:00Z" }) };
+    const { warnings } = await new MockStack().up({ ...LEAST, aws, controllers: { count: 3 } }, { given, answers });
+    assert.deepEqual(warnings.sort(), [
+      "controllers.count: 3 controllers share 1 zone, so etcd can lose its quorum with one zone",
+      "controllers: Flatcar-stable-1 is over six months old, and Flatcar withdraws it at nine. Raise controllers.revision, or copy the image into your account and give os.imageId",
     ]);
   });
 

@@ -73,7 +73,8 @@ describe("pulumi-lokomotive render", () => {
     const clean = readArgumentsFile(EXAMPLE);
     const texts = [JSON.stringify({ name: clean.name, ...clean.args }, null, "\t"), readFileSync(EXAMPLE, "utf8")];
     for (const text of texts) {
-      assert.deepEqual(readArgumentsFile(write("messy", `\uFEFF${text.replace(/\r?\n/g, "\r\n")}`)), clean);
+      for (const end of ["\r\n", "\r"])
+        assert.deepEqual(readArgumentsFile(write("messy", `\uFEFF${text.replace(/\r?\n/g, end)}`)), clean);
     }
   });
 
@@ -81,6 +82,11 @@ describe("pulumi-lokomotive render", () => {
     ["missing", undefined, /^Cannot read .*ENOENT/],
     ["in UTF-16", Buffer.from(`\uFEFF${LEAST}`, "utf16le"), /^Cannot read .*saved as UTF-8\.$/],
     ["too large", "#".repeat(9 * 2 ** 20), /larger than 8 MiB/],
+    [
+      "pasted from a web page",
+      "name:\u00A0a\naws: {}",
+      /line 1, column 1; replace the no-break spaces with plain ones$/,
+    ],
     ["empty", "", /holds no map of arguments/],
     ["a list", "- name: a", /holds no map of arguments/],
     [

@@ -11,7 +11,7 @@ const CAUSES: Partial<Record<ErrorCode, string>> = {
 };
 
 // What pasting leaves behind, which the parser reports as some other fault.
-const DEBRIS: [RegExp, string][] = [
+export const DEBRIS: [RegExp, string][] = [
   [/^\s*```/, "remove the Markdown fence"],
   [/^\s*\/\//, "remove the // comment"],
   [/\u00A0/, "replace the no-break spaces with plain ones"],
