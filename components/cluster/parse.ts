@@ -88,7 +88,10 @@ export function settingsOf(spec: SettingsSpec): SettingsSpec {
 }
 
 export function warn(warnings: Problem[], resource: pulumi.Resource): void {
-  for (const { path, message } of warnings) void pulumi.log.warn(`${path}: ${message}`, resource);
+  // The SDK holds every later message, errors too, until this one's resource is registered, which a refusal prevents.
+  resource.urn.apply(() => {
+    for (const { path, message } of warnings) void pulumi.log.warn(`${path}: ${message}`, resource);
+  });
 }
 
 /** Shows each warning once, as soon as it is known. */
