@@ -191,7 +191,7 @@ describe("a bare-metal cluster", () => {
 
   it("changes no other machine's resources when one is inserted", async () => {
     const machines = { a0: machine(20), w3: machine(23), w2: machine(22), w1: machine(21) };
-    const second = await deploy(args({ workerPools: { general: { machines } } }), first.state);
+    const second = await deploy(args({ workerPools: { general: { machines } } }), first.stack.fork());
     const custom = ({ resources }) =>
       new Map(
         resources
@@ -217,7 +217,7 @@ describe("a bare-metal cluster", () => {
   it("refuses to move a controller", async () => {
     const controllers = { machines: { c1: machine(11), c2: machine(12), c3: machine(14) } };
     await assert.rejects(
-      deploy(args({ controllers }), first.state),
+      deploy(args({ controllers }), first.stack.fork()),
       /controllers.machines: is now .*c3 at 192.0.2.14, but was .*c3 at 192.0.2.13/,
     );
   });

@@ -64,9 +64,9 @@ describe("an Equinix Metal cluster, under mocks", () => {
       ),
       ...Object.fromEntries(each("ready").map((name) => [name, ["k/controller-2/controller"]])),
       "k/db/node": ["k/db/worker"],
-      "k/db/ready": ["k/db/node"],
+      "k/db/ready": ["k/db/worker"],
       "k/general-0/node": ["k/general-0/worker"],
-      "k/general-0/ready": ["k/general-0/node"],
+      "k/general-0/ready": ["k/general-0/worker"],
     });
   });
 
@@ -124,7 +124,7 @@ describe("an Equinix Metal cluster, under mocks", () => {
     const { ignoreChanges, protect } = devices["k/controller-0"].options;
     assert.ok(protect && ["userData", "operatingSystem", "plan"].every((name) => ignoreChanges.includes(name)));
     await assert.rejects(
-      deploy(args({ controllers: { count: 3, plan: "m3.small.x86" } }), first.state),
+      deploy(args({ controllers: { count: 3, plan: "m3.small.x86" } }), first.stack.fork()),
       /its plan is now m3.small.x86 and was c3.small.x86, which only a new device could be. Set it back/,
     );
   });

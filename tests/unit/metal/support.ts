@@ -1,8 +1,7 @@
-import { ImaginedCloud } from "../../../cli/imagined-cloud";
-import { runMocked } from "../../../cli/mock-run";
 import { LokomotiveCluster } from "../../../components";
 import { parseCluster } from "../../../components/cluster/parse";
 import { inlineContents } from "../../../components/node/ignition";
+import { MockStack } from "../support/mock-stack";
 
 export const machine = (host, more = {}) => ({
   mac: `52:54:00:00:00:${host}`,
@@ -29,33 +28,19 @@ export const equinixMetal = (more = {}, platform = {}) => ({
   ...more,
 });
 
-/** Remembers what it made, as a stack's state does: keys stay, and so do the values recorded at creation. */
-export class RememberingCloud extends ImaginedCloud {
-  constructor(readonly state = new Map()) {
-    super();
-  }
-
-  override async newResource(args) {
-    const made = await super.newResource(args);
-    if (!/^(tls|random):/.test(args.type)) return made;
-    const key = `${args.type} ${args.name}`;
-    if (!this.state.has(key)) this.state.set(key, made);
-    return this.state.get(key);
-  }
-}
-
-export async function deploy(args, state = new Map()) {
-  const cloud = new RememberingCloud(state);
+export async function deploy(args, stack = new MockStack()) {
   const options = new Map();
   const remember = ({ type, name, opts, resource }) => void options.set(`${type} ${name}`, { ...opts, resource });
-  const cluster = await runMocked(cloud, async () => new LokomotiveCluster("k", args, { transformations: [remember] }));
+  const { result: cluster, resources } = await stack.run(
+    () => new LokomotiveCluster("k", args, { transformations: [remember] }),
+  );
   const ofType = (kind) =>
     Object.fromEntries(
-      cloud.resources
+      resources
         .filter(({ type }) => type.endsWith(`:${kind}`))
         .map(({ type, name, inputs }) => [name, { inputs, options: options.get(`${type} ${name}`) }]),
     );
-  return { cluster, resources: cloud.resources, ofType, state };
+  return { cluster, resources, ofType, stack };
 }
 
 /** Each SSH step, with the steps that it waits for. */
