@@ -32,6 +32,11 @@ kube_api() {
     "${@:2}" "$API_URL$1"
 }
 
+# wait_for_api PATH: for up to ten minutes. One curl makes every try, since starting it is what costs CPU.
+wait_for_api() {
+  kube_api "$1" --retry 600 --retry-delay 1 --retry-max-time 600 --retry-all-errors >/dev/null 2>&1
+}
+
 # etcd_serves CLIENT_URL
 etcd_serves() {
   curl --silent --noproxy '*' --max-time 3 --cacert /etc/kubernetes/pki/etcd/ca.crt \

@@ -103,6 +103,9 @@ function controllerManager({ shared: { images, network }, clusterId }: ControlPl
       "service-cluster-ip-range": network.serviceCidr,
       controllers: "*,tokencleaner",
       "use-service-account-credentials": true,
+      // No controller works until each has its account and token, which takes seconds at the default of 20 a second.
+      "kube-api-qps": 100,
+      "kube-api-burst": 200,
       "root-ca-file": assetPath("tls/ca.crt"),
       "cluster-signing-cert-file": assetPath("tls/ca.crt"),
       "cluster-signing-key-file": assetPath("tls/ca.key"),
