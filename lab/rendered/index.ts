@@ -1,0 +1,3 @@
+export * from "./api-client";
+export * from "./rendered-controller";
+export * from "./services";
