@@ -6,7 +6,7 @@ import { TestCluster } from "./support/test-cluster";
 
 describe("one controller and one worker", () => {
   const cluster = new TestCluster("small", firstBootArguments);
-  before("pulumi up", () => cluster.up());
+  before("pulumi up", () => cluster.up({ skipPreview: false }));
 
   describe("after the first up @ci", () => firstBoot(cluster));
   describe("systemd alone", () => supervision(cluster));

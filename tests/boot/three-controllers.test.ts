@@ -10,6 +10,6 @@ describe("three controllers and two workers", () => {
   });
 
   describe("started in the worst order", () => startOrder(cluster));
-  describe("in an outage", () => outages(cluster));
   describe("when controllers change", () => controllerEdits(cluster));
+  describe("in an outage", () => outages(cluster));
 });

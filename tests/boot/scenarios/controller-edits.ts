@@ -45,19 +45,6 @@ export function controllerEdits(cluster: TestCluster): void {
     );
   });
 
-  it("a replaced controller is the same etcd member, and the others are left running", async () => {
-    const [first, second, old] = controllers();
-    const members = await etcdMembers(first);
-    const boots = await Promise.all([first, second].map(bootId));
-    cluster.args.controllers.instanceRevisions = { "controller-2": 1 };
-    await cluster.up();
-
-    assert.notEqual(cluster.controller(2).name, old.name);
-    assert.deepEqual(await etcdMembers(cluster.controller(2)), members);
-    assert.deepEqual(await Promise.all([first, second].map(bootId)), boots);
-    await cluster.waitForNodes(5);
-  });
-
   it("an emptied member refuses to start a second cluster, and the command that it names brings it back", async () => {
     const [healthy, emptied] = controllers();
     const members = await etcdMembers(healthy);
@@ -77,6 +64,19 @@ export function controllerEdits(cluster: TestCluster): void {
     assert.notEqual(after["controller-1"], members["controller-1"]);
     assert.deepEqual({ ...after, "controller-1": members["controller-1"] }, members);
     assert.equal(await etcdctl(emptied, "get", "--consistency=s", "--print-value-only", "written-before"), "kept");
+    await cluster.waitForNodes(5);
+  });
+
+  it("a replaced controller is the same etcd member, and the others are left running", async () => {
+    const [first, second, old] = controllers();
+    const members = await etcdMembers(first);
+    const boots = await Promise.all([first, second].map(bootId));
+    cluster.args.controllers.instanceRevisions = { "controller-2": 1 };
+    await cluster.up();
+
+    assert.notEqual(cluster.controller(2).name, old.name);
+    assert.deepEqual(await etcdMembers(cluster.controller(2)), members);
+    assert.deepEqual(await Promise.all([first, second].map(bootId)), boots);
     await cluster.waitForNodes(5);
   });
 }

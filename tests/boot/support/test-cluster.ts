@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { appendFileSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, cpSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import execa from "execa";
 import { Cloud, Instance, withLabArguments } from "../../../lab/cloud";
@@ -32,7 +32,7 @@ export class TestCluster {
 
   async up(options: OperationOptions = {}): Promise<Result> {
     await this.stack.setConfig({ cluster: await withLabArguments(this.args), apiPort: this.cloud.apiPort });
-    const result = await this.stack.up(options);
+    const result = await this.stack.up({ skipPreview: true, ...options });
     if (result.exitCode === 0) {
       const { kubeconfig } = await this.stack.outputs<{ kubeconfig: string }>();
       writeFileSync(path.join(this.folder, "kubeconfig"), this.cloud.kubeconfig(kubeconfig), { mode: 0o600 });
@@ -94,8 +94,17 @@ export class TestCluster {
     this.kubectlProgram = path.join(await installKubernetesTools(progress), "kubectl");
     this.aws = await LocalAws.start({ folder: this.folder, progress });
     this.cloud = await Cloud.start({ aws: this.aws, progress });
-    const project = path.join(__dirname, "../program");
+    const project = this.copyProgram();
     this.stack = await Stack.create({ aws: this.aws, folder: this.folder, project, onLine: progress });
+  }
+
+  /** With the package, so that a build or an edit during a long run is not taken for a change to the cluster. */
+  private copyProgram(): string {
+    const copy = path.join(this.folder, "package");
+    for (const part of ["package.json", "dist", "assets", "tests/boot/program"]) {
+      cpSync(path.join(repositoryRoot, part), path.join(copy, part), { recursive: true });
+    }
+    return path.join(copy, "tests/boot/program");
   }
 
   private async stop(): Promise<void> {
