@@ -15,13 +15,32 @@ from typing import Any
 
 from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
 from werkzeug.serving import make_server
+from werkzeug.wrappers import Response
 from werkzeug.wsgi import get_input_stream
 
 import lab_api
 
 CONTROL_PREFIX = "/lab-api/"
+REMEMBERED_CALLS = 1000
 
 moto = DomainDispatcherApplication(create_backend_app)
+
+# Recent successes, by the id that an SDK gives to all attempts at one call.
+successes: dict[str, Response] = {}
+
+
+def answer_once(environ: dict[str, Any]) -> Response:
+    """An SDK that loses an answer asks again, and moto would create or delete a second time."""
+    call = environ.get("HTTP_AMZ_SDK_INVOCATION_ID")
+    if call in successes:
+        print(f"Repeating the answer to {call}", file=sys.stderr, flush=True)
+        return successes[call]
+    response = Response.from_app(moto, environ, buffered=True)
+    if call and response.status_code < 300 and environ["REQUEST_METHOD"] not in ("GET", "HEAD"):
+        successes[call] = response
+        if len(successes) > REMEMBERED_CALLS:
+            del successes[next(iter(successes))]
+    return response
 
 
 def application(environ: dict[str, Any], start_response: Callable[..., Any]) -> Iterable[bytes]:
@@ -30,7 +49,7 @@ def application(environ: dict[str, Any], start_response: Callable[..., Any]) -> 
     environ["wsgi.input"] = io.BytesIO(body)
     with lab_api.lock:
         if not environ["PATH_INFO"].startswith(CONTROL_PREFIX):
-            return moto(environ, start_response)
+            return answer_once(environ)(environ, start_response)
         answer = lab_api.controls[environ["PATH_INFO"].removeprefix(CONTROL_PREFIX)](json.loads(body))
     start_response("200 OK", [("Content-Type", "application/json")])
     return [json.dumps(answer).encode()]

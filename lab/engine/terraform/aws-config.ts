@@ -17,7 +17,7 @@ export function awsConfig(requested: Properties): Properties {
     // For a store that speaks S3 and nothing else.
     skipRequestingAccountId: String(requested.skipRequestingAccountId) === "true",
     s3UsePathStyle: true,
-    maxRetries: 2,
+    maxRetries: 4,
     // S3 Control puts the account id in front of the endpoint's host, a name that only the endpoint itself can serve.
     httpProxy: endpoint,
     httpsProxy: endpoint,
