@@ -1,5 +1,6 @@
 import type * as sdk from "@pulumi/command";
 import * as pulumi from "@pulumi/pulumi";
+import * as random from "@pulumi/random";
 import type { ControlPlane } from "../cluster/control-plane";
 import { seconds } from "../cluster/fields";
 import type { Foundation } from "../cluster/platform";
@@ -89,9 +90,25 @@ export class SshDelivery extends pulumi.ComponentResource {
         ];
       }),
     );
+    // A step that fails keeps its old inputs, though the machine may have changed, so reverting the edit would not
+    // run it. Each edit therefore gets a mark of its own, and so does going back.
+    const edits = new Map(
+      targets.map((target) => {
+        const args = { byteLength: 4, keepers: { plan: pulumi.unsecret(plans.get(target)!.hash) } };
+        return [target, new random.RandomId(childName(name, target.machine.name, "edit"), args, { parent: this }).hex];
+      }),
+    );
+    const onEachEdit = (target: Target, create: string): { create: string; update: pulumi.Output<string> } => ({
+      create,
+      update: pulumi.interpolate`${create} # ${edits.get(target)}`,
+    });
+
     let previous: pulumi.Resource[] = [];
     const deliver = (step: string, target: Target): pulumi.Resource => {
-      const fields = { create: sudo("receive-plan", step, timeout), stdin: pulumi.secret(plans.get(target)!.plan) };
+      const fields = {
+        ...onEachEdit(target, sudo("receive-plan", step, timeout)),
+        stdin: pulumi.secret(plans.get(target)!.plan),
+      };
       const delivered = run(step, target, target, fields, { dependsOn: previous });
       previous = [delivered];
       return delivered;
@@ -129,8 +146,7 @@ export class SshDelivery extends pulumi.ComponentResource {
     });
 
     const waits = (spec.waitForReady ? targets : []).map((target) => {
-      // The hash is there to run it again after each change.
-      const fields = { create: sudo("await-node", timeout), stdin: pulumi.unsecret(plans.get(target)!.hash) };
+      const fields = onEachEdit(target, sudo("await-node", timeout));
       // Not after the labels: a worker that cannot register has no Node to label, and this step says why.
       const dependsOn = isController(target.machine) ? controllersDone : workersDone[workers.indexOf(target)];
       return run("ready", target, target, fields, { dependsOn });

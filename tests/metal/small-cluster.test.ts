@@ -68,7 +68,15 @@ describe("one controller and one worker on bare metal, booted from an S3-compati
       assert.equal(await appliedPlan(), before);
     });
 
+    it("would be taken back from that machine if it were reverted, as the failed step may have changed it", async () => {
+      delete cluster.args.workerPools.general.kubelet;
+      await cluster.configure();
+      const { steps } = await cluster.stack.preview();
+      assert.equal(steps.find(({ name }) => name === "metal/work/worker")?.op, "update");
+    });
+
     it("reaches the self-hosted kubelet with the next up", async () => {
+      cluster.args.workerPools.general.kubelet = { config: { maxPods: 77 } };
       await cluster.up();
       assert.equal(await cluster.maxPodsOf("work"), 77);
       await waitForKubelet(cluster.machine("work"), "self-hosted");
