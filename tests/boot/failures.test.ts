@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { inventory } from "../../lab/local-aws/contents";
 import { waitFor } from "../../lab/nodes";
 import { controllerIndex, TestCluster } from "./support/test-cluster";
 
@@ -6,7 +7,7 @@ const missingImage = "registry.lab.test/missing/kubelet:1";
 
 describe("a cluster that cannot come up", () => {
   const cluster = new TestCluster("failures", {
-    readyTimeout: "1m",
+    readyTimeout: "20s",
     images: { kubelet: missingImage },
     workerPools: { general: { count: 1, drainTimeout: "30s" } },
   });
@@ -18,6 +19,8 @@ describe("a cluster that cannot come up", () => {
     return output;
   };
   let restorePermission: () => Promise<unknown>;
+  let emptyAccount: object;
+  before(async () => (emptyAccount = await inventory(cluster.aws)));
 
   it("without s3:GetObject, up fails, and names the silent node, the likely cause and its console", async () => {
     const { iam } = cluster.aws;
@@ -46,35 +49,23 @@ describe("a cluster that cannot come up", () => {
 
   it("with the permission back but an image missing, the next up fails with the node's own error", async () => {
     await restorePermission();
+    // Ignition's next try succeeds, and the node gets as far as it can.
+    await waitFor("the controller's etcd", { seconds: 120 }, () =>
+      cluster.controller(0).exec(["systemctl", "is-active", "etcd.service"]),
+    );
+    cluster.args.readyTimeout = "30s";
     const output = await failingUp();
     const { name } = cluster.controller(0);
     assert.match(output, new RegExp(`controller-0 \\(${name}\\) .*kubelet.*${missingImage}`));
   });
 
   it("deletionProtection: false, one up and destroy leave nothing", async () => {
-    cluster.args.deletionProtection = false;
+    Object.assign(cluster.args, { deletionProtection: false, readyTimeout: "5s" });
     await cluster.up({ expectFailure: true });
-    await cluster.stack.destroy();
+    await cluster.stack.destroy({ skipPreview: true });
 
     assert.deepEqual(await cluster.stack.export(), []);
-    const { autoScaling, ec2, elb, iam, s3 } = cluster.aws;
-    const alive = { Filters: [{ Name: "instance-state-name", Values: ["pending", "running", "stopped"] }] };
-    const left = {
-      instances: (await ec2.describeInstances(alive)).Reservations,
-      volumes: (await ec2.describeVolumes({})).Volumes,
-      addresses: (await ec2.describeAddresses({})).Addresses,
-      vpcs: (await ec2.describeVpcs({})).Vpcs.filter((vpc) => !vpc.IsDefault),
-      templates: (await ec2.describeLaunchTemplates({})).LaunchTemplates,
-      groups: (await autoScaling.describeAutoScalingGroups({})).AutoScalingGroups,
-      balancers: (await elb.describeLoadBalancers({})).LoadBalancers,
-      targetGroups: (await elb.describeTargetGroups({})).TargetGroups,
-      roles: (await iam.listRoles({})).Roles,
-      buckets: (await s3.listBuckets({})).Buckets,
-    };
-    assert.deepEqual(
-      Object.entries(left).filter(([, found]) => found?.length),
-      [],
-    );
+    assert.deepEqual(await inventory(cluster.aws), emptyAccount);
     await waitFor("the machines to go", { seconds: 150 }, () => cluster.cloud.fleet.instances.length === 0);
   });
 });

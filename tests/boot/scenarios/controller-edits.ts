@@ -56,6 +56,8 @@ export function controllerEdits(cluster: TestCluster): void {
     const [, command] = await waitFor("the refusal", { seconds: 60 }, async () =>
       /will not start a second cluster.* run: (.+)/.exec(await emptied.journal("--unit=etcd.service")),
     );
+    const status = JSON.parse(await emptied.exec(["/opt/lokomotive/bin/node-status"]));
+    assert.match(status.error, /will not start a second cluster/);
     assert.equal(await containerId(emptied, "etcd"), undefined);
     assert.equal(await emptied.succeeds(["test", "-e", "/var/lib/etcd/data/member"]), false);
 

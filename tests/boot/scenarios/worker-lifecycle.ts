@@ -82,9 +82,11 @@ export function workerLifecycle(cluster: TestCluster): void {
     const [old] = cluster.workers;
     const controllerBoot = await bootId(cluster.controller(0));
     cluster.args.workerPools.general.labels["example.com/tier"] = "edited";
-    const up = cluster.up();
+    let hasEnded = false;
+    const up = cluster.up().finally(() => (hasEnded = true));
     const nodesWhenOldWasToldToGo = waitFor("the old worker's turn", { seconds: 480 }, async () => {
-      return (await lifecycleStates())[old.name] !== "InService" && (await cluster.get("nodes")).items;
+      const isGoing = hasEnded || (await lifecycleStates())[old.name] !== "InService";
+      return isGoing && (await cluster.get("nodes")).items;
     });
     const [nodes] = await Promise.all([nodesWhenOldWasToldToGo, up]);
 
