@@ -1,5 +1,4 @@
-export type { AwsArgs } from "./aws/args";
-export type { AwsContext } from "./aws/context";
+export type { AwsArgs, AwsContext } from "./aws/args";
 export { ControllerPool, type ControllerPoolArgs } from "./aws/controller-pool";
 export type { AwsOutputs } from "./aws/outputs";
 export { WorkerPool, type WorkerPoolArgs } from "./aws/worker-pool";

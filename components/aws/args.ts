@@ -21,3 +21,17 @@ export interface AwsArgs {
   /** Who may reach the nodes' SSH port. Nodes have no public address. Default: nobody. */
   sshAllowedCidrs?: string[];
 }
+
+/** What a pool needs to know of its cluster on AWS. */
+export interface AwsContext {
+  /** The beginning of every name in the cloud, and the cluster's id in its tags. */
+  clusterId: pulumi.Input<string>;
+  /** The name of the bucket that holds the boot files and the nodes' reports. */
+  bucket: pulumi.Input<string>;
+  /** The nodes' subnets. */
+  subnetIds: pulumi.Input<pulumi.Input<string>[]>;
+  /** The security group of this kind of node. */
+  securityGroupId: pulumi.Input<string>;
+  /** The tags that mark a resource as the cluster's. Default: none. */
+  tags?: Record<string, string>;
+}

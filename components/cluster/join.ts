@@ -1,5 +1,5 @@
 import type * as pulumi from "@pulumi/pulumi";
-import type { AwsContext } from "../aws/context";
+import type { AwsContext } from "../aws/args";
 import type { ClusterSettings } from "./args";
 
 /** What a `WorkerPool` needs to join a cluster. Pass `cluster.join` as it is. */
