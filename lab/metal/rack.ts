@@ -69,7 +69,7 @@ export class Rack {
     const { privateKey, publicKey } = await this.newSshKey();
     machine.writeFile(hostKeyFile, privateKey, 0o600);
     machine.powerOn();
-    return { mac, address: machine.ip, installDisk: "/dev/sda", hostKey: publicKey };
+    return { mac, address: machine.ip, installDisk: `/dev/disk/by-id/lab-${name}`, hostKey: publicKey };
   }
 
   /** Answers DHCP with an address and one boot file, the same for every machine. */

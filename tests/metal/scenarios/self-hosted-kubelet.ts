@@ -17,7 +17,8 @@ const neverYields = "--exit-on-lock-contention=false";
 export function waitForKubelet(worker: Machine, kind: "host" | "self-hosted"): Promise<string[]> {
   return waitFor(`the ${kind} kubelet to serve`, { seconds: 180, intervalSeconds: 1 }, async () => {
     const flags = await servingKubelet(worker);
-    return flags.includes(neverYields) === (kind === "self-hosted") && flags;
+    // A process that is exiting still has its port, but no longer its flags.
+    return flags.length > 0 && flags.includes(neverYields) === (kind === "self-hosted") && flags;
   });
 }
 
