@@ -139,7 +139,8 @@ export class Machine {
     const { stdout } = await execa("nsenter", ["--all", `--target=${this.firstPid()}`, ...command], {
       extendEnv: false,
       env: { PATH: systemPath, HOME: "/root", ...this.options.environment },
-      input: (input ?? "") as string,
+      // Even an empty write fails if the command has already ended.
+      ...(input === undefined ? { stdin: "ignore" } : { input: input as string }),
       timeout: timeoutSeconds * 1000,
     });
     return stdout;
