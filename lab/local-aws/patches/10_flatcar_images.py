@@ -10,7 +10,8 @@ from moto.ec2.models.amis import Ami, AmiBackend
 import lab_api
 
 FLATCAR_ACCOUNT = "075585003325"
-FIRST_RELEASE_DATE = datetime(2026, 1, 1)
+# Recent, or the package would warn that Flatcar is about to withdraw the image.
+FIRST_RELEASE_DATE = datetime.now() - timedelta(days=30)
 
 releases = [("lts", "4081.3.10"), ("stable", "4593.2.5")]
 
