@@ -19,7 +19,17 @@ if (secretKeys.includes(`${config.name}:cluster`)) {
 
 const cluster = new LokomotiveCluster(name, args);
 
-export const { kubeconfig, clusterIdentifier, apiEndpoint, caCertificate, certificatesExpireAt, aws, equinixMetal } =
-  cluster;
+const { kubeconfig, clusterIdentifier, apiEndpoint, caCertificate, certificatesExpireAt, aws, equinixMetal } = cluster;
 // Nothing in the boot files is secret, but Pulumi would print every one of them after each update.
-export const bareMetal = cluster.bareMetal && pulumi.secret(cluster.bareMetal);
+const bareMetal = cluster.bareMetal && pulumi.secret(cluster.bareMetal);
+
+export = {
+  kubeconfig,
+  clusterIdentifier,
+  apiEndpoint,
+  caCertificate,
+  certificatesExpireAt,
+  ...(aws && { aws }),
+  ...(equinixMetal && { equinixMetal }),
+  ...(bareMetal && { bareMetal }),
+};
