@@ -40,9 +40,4 @@ export class ApiClient {
   async get<T>(apiPath: string): Promise<T> {
     return JSON.parse(await this.text(apiPath)) as T;
   }
-
-  async create(apiPath: string, object: object): Promise<void> {
-    const body = ["--header", "Content-Type: application/json", "--data", JSON.stringify(object)];
-    await this.fabric.run([...this.curl, ...body, this.server + apiPath]);
-  }
 }
