@@ -43,9 +43,8 @@ describe("one controller and one worker on bare metal, booted from an S3-compati
     it("has its boot files and scripts in the store, and no secret there or in plain state", async () => {
       const served: Record<string, string> = {};
       for (const key of await store.keys()) served[key.replace(`${prefix}/`, "")] = await store.read(key);
-      const { bootFiles } = await cluster.stack.outputs<{ bootFiles: object }>();
       const stored = Object.entries(served).filter(([name]) => !name.startsWith("scripts/"));
-      assert.deepEqual(Object.fromEntries(stored), bootFiles);
+      assert.deepEqual(Object.fromEntries(stored), cluster.bootFiles);
       assert.match(served["ignition/work.ign"], /"source":"http:[^"]*\/scripts\/[^"]*\/kubelet-wrapper"/);
       await assertNoSecretLeaks(cluster, "work", served);
     });

@@ -10,7 +10,6 @@ describe("three controllers and a worker on bare metal, with a virtual IP", () =
   const cluster = new MetalCluster("three-controllers");
   const controllers = ["ctl-a", "ctl-b", "ctl-c"];
   const nodes = [...controllers, "work-b"];
-  const bootFiles = async () => (await cluster.stack.outputs<{ bootFiles: Record<string, string> }>()).bootFiles;
 
   async function holders(): Promise<string[]> {
     const running = controllers.filter((name) => cluster.machine(name).isOn);
@@ -53,7 +52,7 @@ describe("three controllers and a worker on bare metal, with a virtual IP", () =
   });
 
   it("has no secret in a served file or in plain state", async () => {
-    await assertNoSecretLeaks(cluster, "work-b", await bootFiles());
+    await assertNoSecretLeaks(cluster, "work-b", cluster.bootFiles);
   });
 
   it("takes a kubelet config change one node at a time, with the worker drained first", async () => {
@@ -82,7 +81,7 @@ describe("three controllers and a worker on bare metal, with a virtual IP", () =
 
   // Its name sorts before the other worker's.
   it("adds a worker, and changes nothing of another machine", async () => {
-    const before = await bootFiles();
+    const before = cluster.bootFiles;
     cluster.args.workerPools.general.machines["work-a"] = await cluster.rack.add("work-a");
     const { steps } = await cluster.up();
     const changes = steps.filter(({ type }) => !/^pulumi[-:]/.test(type)).map(({ op, name }) => `${op} ${name}`);
@@ -90,7 +89,7 @@ describe("three controllers and a worker on bare metal, with a virtual IP", () =
       changes.sort(),
       ["edit", "node", "ready", "worker"].map((step) => `create metal/work-a/${step}`),
     );
-    const after = await bootFiles();
+    const after = cluster.bootFiles;
     for (const [name, content] of Object.entries(before)) assert.equal(after[name], content, name);
     await cluster.assertReadyNodes(...nodes, "work-a");
   });

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { OperationOptions, Result, Stack } from "../../../lab/engine";
 import { ClusterArguments, waitFor, withMachineArguments } from "../../../lab/nodes";
@@ -29,6 +29,11 @@ export class MetalCluster extends TestRack {
       writeFileSync(path.join(this.folder, "kubeconfig"), kubeconfig, { mode: 0o600 });
     }
     return result;
+  }
+
+  /** The cluster's output, as of the last `up`. */
+  get bootFiles(): Record<string, string> {
+    return JSON.parse(readFileSync(this.rack.bootFilesPath, "utf8"));
   }
 
   /** With the stack's kubeconfig as it is, on the rack's network. */

@@ -5,7 +5,8 @@ const { LokomotiveCluster } = require("pulumi-lokomotive");
 const config = new pulumi.Config();
 const cluster = new LokomotiveCluster("metal", config.requireObject("cluster"));
 
-// The machines boot from these while the same `up` waits for them.
+// The machines boot from these while the same `up` waits for them. They are not exported, as the CLI takes most of
+// a minute to print a difference in them.
 cluster.bareMetal.bootFiles.apply((files) => {
   if (pulumi.runtime.isDryRun()) return;
   const file = config.require("bootFilesPath");
@@ -14,4 +15,3 @@ cluster.bareMetal.bootFiles.apply((files) => {
 });
 
 exports.kubeconfig = cluster.kubeconfig;
-exports.bootFiles = cluster.bareMetal.bootFiles;
