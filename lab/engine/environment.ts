@@ -17,6 +17,8 @@ export function prepareEnvironment(folder: string, aws: LocalAwsAddress, tools: 
   return {
     PATH: [path.dirname(process.execPath), ...systemFolders].join(":"),
     HOME: home,
+    // By default it lies in /tmp, where another user may own it.
+    TS_NODE_CACHE_DIRECTORY: `${home}/ts-node`,
     USER: "lab",
 
     PULUMI_HOME: pulumiHome,
