@@ -1,7 +1,10 @@
 import type * as pulumi from "@pulumi/pulumi";
 import type { AwsArgs } from "../aws/args";
 import type { BareMetalArgs } from "../bare-metal/args";
+import type { ControlPlaneSettings } from "../bootkube/args";
 import type { EquinixMetalArgs } from "../equinix-metal/args";
+import type { EtcdSettings } from "../etcd/args";
+import type { PkiSettings } from "../pki/args";
 import type { ControllersArgs, NodeDefaults, WorkerPoolSettings } from "./node-args";
 
 /** A pod network. */
@@ -77,7 +80,7 @@ export interface DownloadsArgs {
 }
 
 /** The settings that hold for a whole cluster, on any platform. */
-export interface ClusterSettings extends NodeDefaults {
+export interface ClusterSettings extends NodeDefaults, ControlPlaneSettings, EtcdSettings {
   /** Such as `1.36.2`, from 1.33 on. Required, so that upgrading the package never upgrades a cluster. */
   kubernetesVersion: string;
   /** The networks inside the cluster. Default: flannel, on 10.2.0.0/16 and 10.3.0.0/16. */
@@ -97,7 +100,7 @@ export interface ClusterSettings extends NodeDefaults {
 }
 
 /** The arguments of `LokomotiveCluster`. */
-export interface LokomotiveClusterArgs extends ClusterSettings {
+export interface LokomotiveClusterArgs extends ClusterSettings, PkiSettings {
   /** The name from which the cloud's names are derived. Fixed at creation. Default: the resource's name. */
   clusterName?: string;
   /** Builds the cluster on AWS; `{}` will do. Give exactly one platform. Default: none. */

@@ -1,4 +1,6 @@
 import type * as pulumi from "@pulumi/pulumi";
+import type { AwsControllersArgs, AwsPoolArgs, AwsWorkersArgs } from "../aws/pool-args";
+import type { EtcdMembersArgs } from "../etcd/args";
 import type { Architecture } from "../node/settings";
 import type { MachineArgs } from "../ssh/args";
 
@@ -42,6 +44,8 @@ export interface OsArgs {
   architecture?: Architecture;
   /** AWS: your own Flatcar AMI, in place of `channel` and `version`. Default: Flatcar's public one. */
   imageId?: pulumi.Input<string>;
+  /** AWS: boots from a copy of the image in your account, which outlives Flatcar's withdrawal of it. Default: false. */
+  copyImage?: boolean;
 }
 
 /** What a cluster sets for all its nodes, and a pool adds to. */
@@ -59,7 +63,7 @@ export interface NodeDefaults {
 }
 
 /** What controllers and worker pools have in common. */
-export interface PoolArgs extends NodeDefaults {
+export interface PoolArgs extends NodeDefaults, AwsPoolArgs {
   /** Labels on the Nodes. Default: none. */
   labels?: Record<string, string>;
   /** Taints on the Nodes. Default: none. */
@@ -68,38 +72,20 @@ export interface PoolArgs extends NodeDefaults {
   machines?: Record<string, MachineArgs>;
   /** Equinix Metal: the devices' plan. Fixed when a device is created. Default: `c3.small.x86`. */
   plan?: string;
-  /** AWS: the root disk's size in GiB. A change replaces the machines. Default: 40. */
-  diskSize?: number;
-  /** AWS: raise it to replace every machine, and to look up the channel's newest release again. Default: 0. */
-  revision?: number;
 }
 
 /** The controllers, which run etcd and the control plane. Edits reach them one at a time. */
-export interface ControllersArgs extends PoolArgs {
+export interface ControllersArgs extends PoolArgs, AwsControllersArgs, EtcdMembersArgs {
   /** 1, 3 or 5. Fixed at creation. Default: 1. */
   count?: number;
   /** Leaves off the taint `node-role.kubernetes.io/control-plane`, so that any pod may run here. Default: false. */
   schedulable?: boolean;
-  /** AWS: a Nitro instance type. A change stops and starts each controller in turn. Default: `t3.medium`. */
-  instanceType?: string;
-  /** AWS: the size of each etcd volume in GiB. Fixed at creation. Default: 20. */
-  etcdVolumeSize?: number;
-  /** AWS: raise one, as in `{ "controller-1": 1 }`, to replace that machine and keep its etcd data. Default: all 0. */
-  instanceRevisions?: Record<string, number>;
 }
 
 /** A pool of like workers. On AWS a change to anything but its size and tags replaces them. */
-export interface WorkerPoolSettings extends PoolArgs {
+export interface WorkerPoolSettings extends PoolArgs, AwsWorkersArgs {
   /** A fixed number of workers. Not with `minSize` and `maxSize`. Default: 1. */
   count?: number;
-  /** AWS: the least number of workers, where an autoscaler sets the size. Needs `maxSize`. Default: `count`. */
-  minSize?: number;
-  /** AWS: the greatest number of workers. Needs `minSize`. Default: `count`. */
-  maxSize?: number;
-  /** AWS: instance types of one architecture, the preferred first. Default: `["t3.medium"]`. */
-  instanceTypes?: string[];
-  /** AWS: buy Spot capacity, at no more than the on-demand price. Default: false. */
-  spot?: boolean;
   /** How long a worker that is going away may drain, such as `90s`. Then it goes despite any budget. Default: `5m`. */
   drainTimeout?: string;
 }

@@ -3,7 +3,10 @@ import { isDeepStrictEqual } from "node:util";
 import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
 import { checkAwsPools } from "../aws/checks";
+import { checkControlPlane } from "../bootkube/checks";
 import { checked, inputError, refuse } from "../engine/failure";
+import { checkEtcd } from "../etcd/checks";
+import { checkPki } from "../pki/checks";
 import type { Findings, Problem } from "../problems";
 import { machinesOf } from "../ssh/machines";
 import { EXAMPLE_VERSION } from "../versions";
@@ -68,7 +71,14 @@ export function parseCluster(subject: string, name: string, args: unknown): Pars
     ? { ...args, clusterName: args.clusterName ?? name }
     : (args ?? { clusterName: name });
   return parse(subject, clusterSchema, named, (spec) =>
-    combine(checkPools(spec), checkPlatform(spec), documentFindings(spec)),
+    combine(
+      checkPools(spec),
+      checkPlatform(spec),
+      checkControlPlane(spec),
+      checkPki(spec),
+      checkEtcd(spec),
+      documentFindings(spec),
+    ),
   );
 }
 

@@ -27,7 +27,7 @@ export function foreignArguments(spec: PoolsSpec, platform: PlatformName): Probl
     Object.entries(given).flatMap(([name, value]) =>
       when(names.includes(name), `${path}.${name}`, `${subject(value)} has no meaning on ${platform}. Remove it`),
     );
-  const imageOnly = platform === "aws" ? [] : ["imageId"];
+  const imageOnly = platform === "aws" ? [] : ["imageId", "copyImage"];
   return [
     ...foreign("os", spec.os, imageOnly),
     ...allPools(spec).flatMap(([path, pool]) => [

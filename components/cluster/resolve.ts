@@ -29,7 +29,8 @@ export function controllerTaints({ taints, schedulable }: ControllersSpec): Cont
 export function mergedOs(cluster: SettingsSpec["os"], pool: SettingsSpec["os"]): SettingsSpec["os"] {
   const release = pool.imageId !== undefined || pool.channel !== undefined ? {} : cluster;
   const inherited = pool.version === undefined ? release : { channel: release.channel };
-  return { channel: "stable", version: "current", architecture: cluster.architecture, ...defined(inherited), ...pool };
+  const { architecture, copyImage } = cluster;
+  return { channel: "stable", version: "current", architecture, copyImage, ...defined(inherited), ...pool };
 }
 
 const defined = (values: object): object =>

@@ -2,8 +2,11 @@ import semver from "semver";
 import type { z } from "zod";
 import { awsControllerFields, awsPoolFields, awsSchema, awsWorkerFields, imageId } from "../aws/schema";
 import { bareMetalSchema } from "../bare-metal/schema";
+import { controlPlaneFields } from "../bootkube/schema";
 import { equinixMetalSchema, equinixPoolFields } from "../equinix-metal/schema";
+import { etcdFields, etcdMemberFields } from "../etcd/schema";
 import { Architecture } from "../node/settings";
+import { pkiFields } from "../pki/schema";
 import { machinePoolFields } from "../ssh/schema";
 import { defaultImages, EXAMPLE_VERSION, type Images, minorOf, OLDEST_FLATCAR, OLDEST_MINOR } from "../versions";
 import { Cni } from "./args";
@@ -36,6 +39,7 @@ const nodeDefaults = {
       version: flatcarVersion.optional(),
       architecture: is.oneOf(Architecture).optional(),
       imageId: input(imageId).optional(),
+      copyImage: is.flag.optional(),
     })
     .prefault({}),
   tags: input(node.tags).default({}),
@@ -61,6 +65,7 @@ export const controllersSchema = is.section({
   count: controllerCount.optional(),
   schedulable: is.flag.default(false),
   ...awsControllerFields,
+  ...etcdMemberFields,
 });
 
 const workerPool = is.section({
@@ -75,7 +80,7 @@ const poolName = is.text(`a name of ${node.LABEL_NAME_TEXT}`, (clean) => {
   return node.LABEL_NAME.test(clean) ? clean : undefined;
 });
 
-const workerPools = is.map(poolName, is.orEmpty(workerPool), 100).default({});
+const workerPools = is.map(poolName, is.orEmpty(workerPool), 200).default({});
 
 const imageFields = Object.fromEntries(
   [...Object.keys(defaultImages(EXAMPLE_VERSION)), "pause"].map((name) => [name, node.imageReference.optional()]),
@@ -91,6 +96,8 @@ const download = is
 const settingsFields = {
   kubernetesVersion,
   ...nodeDefaults,
+  ...controlPlaneFields,
+  ...etcdFields,
   network: is
     .section({
       podCidr: is
@@ -125,6 +132,7 @@ export const clusterSchema = is.section({
     "up to 128 letters, digits, spaces, dots, dashes and underscores",
   ),
   ...settingsFields,
+  ...pkiFields,
   aws: awsSchema.optional(),
   equinixMetal: equinixMetalSchema.optional(),
   bareMetal: bareMetalSchema.optional(),

@@ -1,0 +1,3 @@
+export const etcdFields = {};
+
+export const etcdMemberFields = {};

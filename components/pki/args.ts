@@ -1,0 +1,2 @@
+/** The settings of a cluster's certificates, which no pool is given. */
+export interface PkiSettings {}

@@ -1,0 +1,6 @@
+import type { ClusterSpec } from "../cluster/schema";
+import type { Findings } from "../problems";
+
+export function checkPki(_spec: ClusterSpec): Partial<Findings> {
+  return {};
+}
