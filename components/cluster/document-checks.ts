@@ -7,9 +7,31 @@ import { assetPath } from "../node/roles";
 import type { Snippet } from "../node/settings";
 import { checkSnippets, parseSnippet } from "../node/snippets";
 import type { Findings } from "../problems";
+import { machinesOf } from "../ssh/machines";
 import { FILES } from "../versions";
-import { sharedSettings } from "./resolve";
-import type { SettingsSpec } from "./schema";
+import { plainPart } from "./read";
+import { sharedSettings, snippetsAt } from "./resolve";
+import { allPools, type PoolsSpec, type SettingsSpec } from "./schema";
+
+/** The texts of a list, with undefined for each that is still an Output. */
+const knownTexts = (list: SettingsSpec["snippets"]): (string | undefined)[] =>
+  (plainPart(list) ?? []).map(plainPart<string>);
+
+/** Those snippets of the cluster (`path` is ""), a pool or a machine that are known yet. */
+export function knownSnippets(path: string, { snippets }: Pick<SettingsSpec, "snippets">): Snippet[] {
+  return snippetsAt(path, knownTexts(snippets));
+}
+
+/** For each kind of node, its snippets in the order in which they merge. */
+function snippetsByNode(spec: PoolsSpec): Snippet[][] {
+  const clusterWide = knownSnippets("", spec);
+  const pools = allPools(spec).map(([path, pool]) => knownSnippets(path, pool));
+  const machines = machinesOf(spec).flatMap(({ poolPath, pool, path, own }) => {
+    const snippets = knownSnippets(path, own);
+    return snippets.length > 0 ? [[...knownSnippets(poolPath, pool), ...snippets]] : [];
+  });
+  return [...pools, ...machines].map((snippets) => [...clusterWide, ...snippets]);
+}
 
 /** Every path and unit of ours, on any node. */
 function ours(settings: SettingsSpec): { paths: string[]; units: string[] } {
@@ -22,19 +44,15 @@ function ours(settings: SettingsSpec): { paths: string[]; units: string[] } {
   };
 }
 
-/** @param nodes For each kind of node, its snippets in the order in which they merge. */
-export function checkDocuments(
-  settings: SettingsSpec,
-  nodes: Snippet[][],
-  manifests: (string | undefined)[],
-): Findings {
+export function checkDocuments(spec: PoolsSpec): Findings {
+  const [nodes, manifests] = [snippetsByNode(spec), knownTexts(spec.extraManifests)];
   const unique = new Map(nodes.flat().map(({ path, text }) => [path, text]));
   const parsed = new Map([...unique].map(([path, text]) => [path, parseSnippet(text, path)]));
   const findings: Findings[] = [
     ...parsed.values(),
     ...manifests.flatMap((text, index) => (text === undefined ? [] : parseManifests(text, `extraManifests[${index}]`))),
   ];
-  const reserved = unique.size > 0 ? ours(settings) : { paths: [], units: [] };
+  const reserved = unique.size > 0 ? ours(spec) : { paths: [], units: [] };
   const clashes = nodes.flatMap((snippets) => {
     const configs = snippets.flatMap(({ path }) => {
       const config = parsed.get(path)?.config;

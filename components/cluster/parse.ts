@@ -8,16 +8,13 @@ import { checked, inputError, refuse } from "../engine/failure";
 import { checkEtcd } from "../etcd/checks";
 import { checkPki } from "../pki/checks";
 import type { Findings, Problem } from "../problems";
-import { machinesOf } from "../ssh/machines";
 import { EXAMPLE_VERSION } from "../versions";
 import { checkPools, combine } from "./checks";
 import { checkDocuments } from "./document-checks";
 import { isPlainObject } from "./fields";
 import { checkPlatform, foreignArguments } from "./platform-checks";
-import { checkWhenResolved, plainPart, read } from "./read";
-import { snippetsAt } from "./resolve";
+import { checkWhenResolved, read } from "./read";
 import {
-  allPools,
   clusterSchema,
   type ClusterSpec,
   poolsSchema,
@@ -51,21 +48,6 @@ function parse<T>(subject: string, schema: z.ZodType<T>, args: unknown, check: (
   return { spec, resolved, warnings: found.warnings };
 }
 
-function documentFindings(spec: PoolsSpec): Findings {
-  const texts = (list: SettingsSpec["snippets"]): (string | undefined)[] =>
-    (plainPart(list) ?? []).map(plainPart<string>);
-  const clusterWide = snippetsAt("", texts(spec.snippets));
-  const nodes = allPools(spec).map(([path, pool]) => [...clusterWide, ...snippetsAt(path, texts(pool.snippets))]);
-  const machines = machinesOf(spec)
-    .filter(({ own }) => texts(own.snippets).length > 0)
-    .map(({ poolPath, pool, path, own }) => [
-      ...clusterWide,
-      ...snippetsAt(poolPath, texts(pool.snippets)),
-      ...snippetsAt(path, texts(own.snippets)),
-    ]);
-  return checkDocuments(spec, [...nodes, ...machines], texts(spec.extraManifests));
-}
-
 export function parseCluster(subject: string, name: string, args: unknown): Parsed<ClusterSpec> {
   const named = isPlainObject(args)
     ? { ...args, clusterName: args.clusterName ?? name }
@@ -77,7 +59,7 @@ export function parseCluster(subject: string, name: string, args: unknown): Pars
       checkControlPlane(spec),
       checkPki(spec),
       checkEtcd(spec),
-      documentFindings(spec),
+      checkDocuments(spec),
     ),
   );
 }
@@ -85,7 +67,7 @@ export function parseCluster(subject: string, name: string, args: unknown): Pars
 /** @param pools `controllers` or `workerPools`, as in a cluster's arguments. */
 export function parseAwsPools(subject: string, settings: object, pools: object): Parsed<PoolsSpec> {
   return parse(subject, poolsSchema, { ...settings, ...pools }, (spec) =>
-    combine(checkPools(spec), checkAwsPools(spec), { problems: foreignArguments(spec, "aws") }, documentFindings(spec)),
+    combine(checkPools(spec), checkAwsPools(spec), { problems: foreignArguments(spec, "aws") }, checkDocuments(spec)),
   );
 }
 

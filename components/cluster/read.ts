@@ -2,23 +2,13 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
 import { checked, refuse } from "../engine/failure";
-import { valueAt } from "../node/snippets/shape";
+import { formatLocation, valueAt } from "../node/snippets/shape";
 import type { Problem } from "../problems";
 import { mapValues } from "../text";
 import { isPlainObject } from "./fields";
 import { isPending, Pending } from "./outputs";
 
 type Path = PropertyKey[];
-
-function pathText(path: Path): string {
-  const step = (key: PropertyKey): string =>
-    typeof key === "number"
-      ? `[${key}]`
-      : /^[\w-]+$/.test(String(key))
-        ? `.${String(key)}`
-        : `[${JSON.stringify(key)}]`;
-  return path.map(step).join("").replace(/^\./, "") || "arguments";
-}
 
 /** Never the inside of an Output or a resource, which may hold secrets, and nothing that JSON would throw on. */
 function outline(value: unknown, depth = 0): unknown {
@@ -37,7 +27,7 @@ function shown(value: unknown): string {
 }
 
 function describe(issue: z.core.$ZodIssue, root: unknown, prefix: Path, isSecret: boolean): Problem {
-  const path = pathText([...prefix, ...issue.path]);
+  const path = formatLocation([...prefix, ...issue.path]) || "arguments";
   const params = issue.code === "custom" ? issue.params : undefined;
   const value = params?.subject ?? valueAt(root, issue.path);
   if (isPending(value) && !issue.message.startsWith("is not an argument")) {
@@ -87,7 +77,7 @@ export function read<T>(schema: z.ZodType<T>, args: unknown, standIns: Record<st
   // Taking out a required key makes its section faulty in turn, a level for each pass.
   for (let pass = 0; result.error && isPlainObject(rest) && pass < 8; pass++) {
     const parts = result.error.issues.map(({ path }) => faultyPart(rest, path));
-    removed.push(...parts.map(pathText));
+    removed.push(...parts.map(formatLocation));
     const replacements = Object.entries(standIns).filter(([key]) => removed.includes(key));
     rest = { ...(parts.reduce(without, rest) as object), ...Object.fromEntries(replacements) };
     result = schema.safeParse(rest);

@@ -76,8 +76,8 @@ const REFUSED = {
   "the shape": [
     [{ aws: undefined }, "aws: is missing. Give exactly one of aws, equinixMetal and bareMetal; `aws: {}` will do"],
     [
-      { aws: true },
-      "aws: true is not valid. Give an object with any of: vpcCidr, availabilityZones, singleNatGateway, vpcId, privateSubnetIds, publicSubnetIds, internalApi, apiAllowedCidrs, sshAllowedCidrs",
+      pool({ kubelet: true }),
+      "workerPools.a.kubelet: true is not valid. Give an object with any of: config, extraArgs",
     ],
     [{ workerpools: {} }, "workerpools: is not an argument. Did you mean workerPools?"],
     [{ workerPools: [{ name: "a" }] }, "workerPools: is not a map. Give an object, keyed by name"],
@@ -479,8 +479,8 @@ describe("a cluster's arguments", () => {
       ],
       [
         pool({ kubelet: { extraArgs: { "feature-gates": "Nonesuch=true" } } }),
-        `workerPools.a.kubelet.extraArgs["feature-gates"].Nonesuch: ${gate}; check it against your version`,
-        'workerPools.a.kubelet.extraArgs["feature-gates"]: has a configuration field; prefer config.featureGates',
+        `workerPools.a.kubelet.extraArgs.feature-gates.Nonesuch: ${gate}; check it against your version`,
+        "workerPools.a.kubelet.extraArgs.feature-gates: has a configuration field; prefer config.featureGates",
       ],
       [
         { kubernetesVersion: "1.38.0" },

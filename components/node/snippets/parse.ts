@@ -16,12 +16,17 @@ interface Reading {
   issues: Issue[];
 }
 
+/** By text. Every check, and every node that a snippet reaches, asks again. */
+const readings = new Map<string, Reading>();
+
 /**
  * Reads Butane or Ignition 3.x as Ignition 3.3.0. There is a config only if there are no problems. A snippet may be
  * secret, so messages name keys, paths and units, but never repeat contents, URLs or lines of the text.
+ * Callers share the config, and must not change it.
  */
 export function parseSnippet(text: string, path: string): Findings & { config?: IgnitionConfig } {
-  const { config, issues } = read(text, 0);
+  if (!readings.has(text)) readings.set(text, read(text, 0));
+  const { config, issues } = readings.get(text)!;
   const toProblem = ({ at, message }: Issue): Problem => ({
     path,
     message: at.length > 0 ? `${formatLocation(at)}: ${message}` : message,

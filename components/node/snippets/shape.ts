@@ -21,8 +21,11 @@ export function valueAt(value: unknown, at: Location): unknown {
   return at.reduce((parent, key) => (parent as Record<PropertyKey, unknown> | undefined)?.[key], value);
 }
 
+/** A place as users write it: `workerPools.gpu-a.labels["example.com/role"]`. */
 export function formatLocation(at: Location): string {
-  return z.core.toDotPath(at);
+  const step = (key: PropertyKey): string =>
+    typeof key === "string" && /^[\w-]+$/.test(key) ? `.${key}` : `[${JSON.stringify(key)}]`;
+  return at.map(step).join("").replace(/^\./, "");
 }
 
 export function words(list: string): string[] {
