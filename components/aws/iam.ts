@@ -1,15 +1,32 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Tags } from "../cluster/resolve";
+import type { PoolSpec, SettingsSpec } from "../cluster/schema";
+import { childName } from "../engine/naming";
 import { after } from "../engine/ordering";
+import type { AwsContext } from "./args";
+import { forEachArn } from "./attachments";
 import { poolPrefix, PREFIXES, workerReportPrefix } from "./bucket-layout";
 import type { Location } from "./context";
 import { aws } from "./sdk";
+import { splitStore } from "./store";
 
-const allow = (Action: string[], Resource: string[]): object => ({ Effect: "Allow", Action, Resource });
-const policy = (...Statement: object[]): string => JSON.stringify({ Version: "2012-10-17", Statement });
+export const allow = (Action: string[], Resource: string[]): object => ({ Effect: "Allow", Action, Resource });
+export const policy = (...Statement: object[]): string => JSON.stringify({ Version: "2012-10-17", Statement });
 
 function objects({ partition }: Location, bucket: string, ...prefixes: string[]): string[] {
   return prefixes.map((prefix) => `arn:${partition}:s3:::${bucket}/${prefix}*`);
+}
+
+/** The user's bucket may encrypt by default under any key. This opens only what the node may read or write there anyway. */
+function defaultKeyRights({ partition, region }: Location, store: string): object[] {
+  const { bucket, folder } = splitStore(store);
+  const arn = `arn:${partition}:s3:::`;
+  const Condition = {
+    // KMS spells it so in every partition.
+    StringEquals: { "kms:ViaService": `s3.${region}.amazonaws.com` },
+    StringLike: { "kms:EncryptionContext:aws:s3:arn": [arn + bucket, `${arn}${store}/*`] },
+  };
+  return folder === "" ? [] : [{ ...allow(["kms:Decrypt", "kms:GenerateDataKey"], ["*"]), Condition }];
 }
 
 export function controllerPolicy(location: Location, bucket: string, kmsKeyArn: string): string {
@@ -17,8 +34,9 @@ export function controllerPolicy(location: Location, bucket: string, kmsKeyArn: 
     allow(["s3:GetObject"], objects(location, bucket, PREFIXES.scripts, PREFIXES.controllers, PREFIXES.members)),
     allow(["s3:PutObject"], objects(location, bucket, PREFIXES.heartbeats, PREFIXES.members)),
     // Without it a missing member record answers 403, and an empty member could not tell that it is new.
-    allow(["s3:ListBucket"], [`arn:${location.partition}:s3:::${bucket}`]),
+    allow(["s3:ListBucket"], [`arn:${location.partition}:s3:::${splitStore(bucket).bucket}`]),
     allow(["kms:Decrypt"], [kmsKeyArn]),
+    ...defaultKeyRights(location, bucket),
     // For the cloud controller manager, and for the pools' state in heartbeats. None can be narrowed to a resource.
     allow(["ec2:DescribeInstances", "ec2:DescribeAvailabilityZones", "ec2:DescribeInstanceTopology"], ["*"]),
     allow(["autoscaling:DescribeTags", "autoscaling:DescribeInstanceRefreshes"], ["*"]),
@@ -30,10 +48,44 @@ export function workerPolicy(location: Location, bucket: string, pool: string, g
   return policy(
     allow(["s3:GetObject"], objects(location, bucket, PREFIXES.scripts, poolPrefix(pool))),
     allow(["s3:PutObject"], objects(location, bucket, workerReportPrefix(pool))),
+    ...defaultKeyRights(location, bucket),
     allow(
       ["autoscaling:CompleteLifecycleAction"],
       [`arn:${partition}:autoscaling:${region}:*:autoScalingGroup:*:autoScalingGroupName/${group}`],
     ),
+  );
+}
+
+/** The same rights as AWS's own AmazonEC2ContainerRegistryPullOnly. The last fills a pull-through cache. */
+const ECR_PULLS = policy(
+  allow(
+    ["ecr:GetAuthorizationToken", "ecr:BatchGetImage", "ecr:GetDownloadUrlForLayer", "ecr:BatchImportUpstreamImage"],
+    ["*"],
+  ),
+);
+
+/** What the user's arguments add to a pool's role. */
+export interface RoleExtras {
+  permissionsBoundary?: pulumi.Input<string>;
+  policyArns?: PoolSpec["policyArns"];
+  pullsFromEcr?: boolean;
+}
+
+export function roleExtras(context: AwsContext, { downloads }: SettingsSpec, pool: PoolSpec): RoleExtras {
+  const providers = (downloads as { ecrCredentialProvider?: object }).ecrCredentialProvider;
+  const pullsFromEcr = Object.values(providers ?? {}).some(Boolean);
+  return { permissionsBoundary: context.permissionsBoundary, policyArns: pool.policyArns, pullsFromEcr };
+}
+
+export function attachPolicies(
+  name: string,
+  role: pulumi.Output<string>,
+  arns: PoolSpec["policyArns"],
+  parent: pulumi.Resource,
+): void {
+  forEachArn(
+    arns,
+    (key, policyArn) => new aws.iam.RolePolicyAttachment(childName(name, key), { role, policyArn }, { parent }),
   );
 }
 
@@ -45,7 +97,7 @@ export interface NodeRole {
 
 export function createNodeRole(
   name: string,
-  args: {
+  args: RoleExtras & {
     cloudName: pulumi.Output<string>;
     location: pulumi.Output<Location>;
     policy: pulumi.Output<string>;
@@ -58,8 +110,13 @@ export function createNodeRole(
     return policy({ Effect: "Allow", Action: "sts:AssumeRole", Principal: { Service } });
   });
   const identity = { name: args.cloudName, tags: args.tags };
-  const role = new aws.iam.Role(name, { ...identity, assumeRolePolicy }, { parent });
+  const { permissionsBoundary } = args;
+  const role = new aws.iam.Role(name, { ...identity, assumeRolePolicy, permissionsBoundary }, { parent });
   const rights = new aws.iam.RolePolicy(name, { name: "node", role: role.name, policy: args.policy }, { parent });
+  if (args.pullsFromEcr) {
+    new aws.iam.RolePolicy(childName(name, "ecr"), { name: "ecr", role: role.name, policy: ECR_PULLS }, { parent });
+  }
+  attachPolicies(name, role.name, args.policyArns, parent);
   const profile = new aws.iam.InstanceProfile(name, { ...identity, role: role.name }, { parent });
   return { roleName: role.name, instanceProfile: after([rights], profile.name) };
 }

@@ -1,0 +1,17 @@
+// A cluster's store is a bucket of its own, `name`, or a folder in the user's, `name/folder`. URLs and ARNs take either.
+import * as pulumi from "@pulumi/pulumi";
+
+/** `folder` goes before every key: it is empty, or ends in a slash. */
+export function splitStore(store: string): { bucket: string; folder: string } {
+  const [bucket, ...folders] = store.split("/");
+  return { bucket, folder: folders.map((folder) => `${folder}/`).join("") };
+}
+
+/** The `bucket` and `key` of an object in the store. */
+export function objectAt(
+  store: pulumi.Input<string>,
+  key: pulumi.Input<string>,
+): { bucket: pulumi.Output<string>; key: pulumi.Output<string> } {
+  const { bucket, folder } = pulumi.output(store).apply(splitStore);
+  return { bucket, key: pulumi.interpolate`${folder}${key}` };
+}
