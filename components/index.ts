@@ -10,6 +10,7 @@ export * from "./cluster/args";
 export { LokomotiveCluster } from "./cluster/cluster";
 export type { ClusterJoin } from "./cluster/join";
 export * from "./cluster/node-args";
+export type * from "./cluster/site-args";
 export type * from "./equinix-metal/args";
 export * from "./etcd/args";
 export { Architecture } from "./node/settings";

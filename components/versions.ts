@@ -88,6 +88,7 @@ export const FOLDERS = {
   auditLog: "/var/log/kubernetes",
   etcdVolume: "/var/lib/etcd",
   kubeletDropIns: "/run/lokomotive/kubelet.conf.d",
+  registryHosts: "/etc/containerd/certs.d",
   volumePlugins: "/var/lib/kubelet/volumeplugins",
 };
 
@@ -110,6 +111,11 @@ export const FILES = {
   applied: "/etc/lokomotive/applied.json",
   containerdConfig: "/etc/lokomotive/containerd.toml",
   containerdDropIn: "/etc/systemd/system/containerd.service.d/10-lokomotive.conf",
+  proxyEnv: "/etc/lokomotive/proxy.env",
+  containerdProxyDropIn: "/etc/systemd/system/containerd.service.d/10-lokomotive-proxy.conf",
+  dockerProxyDropIn: "/etc/systemd/system/docker.service.d/10-lokomotive-proxy.conf",
+  ecrProvider: "/etc/kubernetes/credential-providers/ecr-credential-provider",
+  credentialProviders: "/etc/kubernetes/credential-providers.yaml",
   sysctl: "/etc/sysctl.d/80-lokomotive.conf",
   modules: "/etc/modules-load.d/lokomotive.conf",
   logind: "/etc/systemd/logind.conf.d/lokomotive.conf",

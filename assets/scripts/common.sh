@@ -9,6 +9,12 @@ if [[ -f /run/lokomotive/facts.env ]]; then
   # shellcheck source=/dev/null
   source /run/lokomotive/facts.env
 fi
+if [[ -r /etc/lokomotive/proxy.env ]]; then
+  set -a
+  # shellcheck source=/dev/null
+  source /etc/lokomotive/proxy.env
+  set +a
+fi
 
 fail() {
   echo "error: $*" >&2
@@ -47,6 +53,24 @@ etcd_serves() {
 # ensure_docker_image IMAGE
 ensure_docker_image() {
   docker image inspect "$1" >/dev/null 2>&1 || docker pull --quiet "$1"
+}
+
+# kubectl KUBECONFIG ARGUMENT...: Flatcar has none of its own.
+kubectl() {
+  docker run --rm --log-driver none --network host --volume /etc/kubernetes:/etc/kubernetes:ro \
+    --mount type=bind,src=/var/lib/kubelet/pki,dst=/var/lib/kubelet/pki,ro \
+    --mount type=bind,src=/var/lib/kubelet/kubeconfig,dst=/var/lib/kubelet/kubeconfig,ro \
+    "$KUBECTL_IMAGE" --kubeconfig "$@"
+}
+
+# has_sha256 FILE DIGEST
+has_sha256() { [[ $(sha256sum <"$1") == "$2  -" ]]; }
+
+# download WHAT URL SHA256 FILE
+download() {
+  curl --silent --show-error --fail --location --globoff --retry 3 --connect-timeout 10 \
+    --speed-limit 1000 --speed-time 60 --output "$4" --url "$2" || fail "cannot download $1 from $2"
+  has_sha256 "$4" "$3" || fail "the download of $1 from $2 does not have the expected SHA-256"
 }
 
 # Filters text that leaves the node: tokens, passwords in URLs and anything long enough to be a key.

@@ -6,6 +6,7 @@ import type { EquinixMetalArgs } from "../equinix-metal/args";
 import type { EtcdSettings } from "../etcd/args";
 import type { PkiSettings } from "../pki/args";
 import type { ControllersArgs, NodeDefaults, WorkerPoolSettings } from "./node-args";
+import type { SiteSettings } from "./site-args";
 
 /** A pod network. */
 export const Cni = { Flannel: "flannel", None: "none" } as const;
@@ -57,38 +58,14 @@ export interface ImagesArgs {
   pause?: string;
 }
 
-/** A file that nodes download. */
-export interface DownloadArgs {
-  /** Its `http` or `https` URL. Required. */
-  url: pulumi.Input<string>;
-  /** Its SHA-256, in hex. Default: that of upstream's file, which suits a mirror. */
-  sha256?: pulumi.Input<string>;
-}
-
-/** One download for each architecture. */
-export interface ArchitectureDownloads {
-  /** For amd64 nodes. Default: upstream's release. */
-  amd64?: DownloadArgs;
-  /** For arm64 nodes. Default: upstream's release. */
-  arm64?: DownloadArgs;
-}
-
-/** Everything that nodes download but images. */
-export interface DownloadsArgs {
-  /** The archive of the reference CNI plugins. Default: upstream's release, from GitHub. */
-  cniPlugins?: ArchitectureDownloads;
-}
-
 /** The settings that hold for a whole cluster, on any platform. */
-export interface ClusterSettings extends NodeDefaults, ControlPlaneSettings, EtcdSettings {
+export interface ClusterSettings extends NodeDefaults, ControlPlaneSettings, EtcdSettings, SiteSettings {
   /** Such as `1.36.2`, from 1.33 on. Required, so that upgrading the package never upgrades a cluster. */
   kubernetesVersion: string;
   /** The networks inside the cluster. Default: flannel, on 10.2.0.0/16 and 10.3.0.0/16. */
   network?: NetworkArgs;
   /** Overrides of container images. Default: none. */
   images?: ImagesArgs;
-  /** Overrides of downloads. Default: none. */
-  downloads?: DownloadsArgs;
   /** YAML or JSON texts to apply after our own manifests. What you remove here stays in the cluster. Default: none. */
   extraManifests?: pulumi.Input<pulumi.Input<string>[]>;
   /** Has a DaemonSet take over from the workers' host kubelet, which returns when that goes. Default: false. */

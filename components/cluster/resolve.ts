@@ -1,18 +1,31 @@
 // From checked arguments to the plain settings that rendering takes.
 import * as pulumi from "@pulumi/pulumi";
 import { mergeFields } from "../node/kubelet";
-import type { Architecture, KubeletSettings, NodeSettings, SharedSettings, Snippet, Taint } from "../node/settings";
+import { mirrored } from "../node/registries";
+import type {
+  Architecture,
+  KubeletSettings,
+  NodeSettings,
+  ProxySettings,
+  SharedSettings,
+  Snippet,
+  Taint,
+} from "../node/settings";
+import { mapValues } from "../text";
 import { CNI_PLUGINS, defaultImages, type Download, LABELS } from "../versions";
 import { keyLines } from "./node-fields";
 import type { ControllersSpec, PoolSpec, SettingsSpec } from "./schema";
 
-export function sharedSettings({
-  kubernetesVersion,
-  network,
-  images,
-  selfHostedKubelet,
-}: SettingsSpec): SharedSettings {
-  return { kubernetesVersion, network, selfHostedKubelet, images: { ...defaultImages(kubernetesVersion), ...images } };
+export function sharedSettings(spec: SettingsSpec): SharedSettings {
+  const { kubernetesVersion, network, selfHostedKubelet, registryMirrors } = spec;
+  const named = { ...defaultImages(kubernetesVersion), ...spec.images };
+  const images = { ...named, ...mapValues(named, (image) => mirrored(image, registryMirrors)) };
+  return { kubernetesVersion, network, selfHostedKubelet, images, registryMirrors };
+}
+
+/** Secret, if there is a proxy. */
+export function proxySettings({ proxy }: SettingsSpec): pulumi.Output<ProxySettings | undefined> {
+  return pulumi.output(proxy);
 }
 
 export function mergedKubelet(cluster: KubeletSettings, pool: KubeletSettings): KubeletSettings {
@@ -51,8 +64,11 @@ export function nodeSettings(
     sshKeys: [cluster.sshKeys, pool.sshKeys],
     snippets: [cluster.snippets, pool.snippets],
     cniPlugins: cluster.downloads.cniPlugins[architecture] ?? {},
+    ecrCredentialProvider: cluster.downloads.ecrCredentialProvider?.[architecture],
+    proxy: cluster.proxy,
   };
-  return pulumi.output(pending).apply(({ sshKeys, snippets, cniPlugins }) => ({
+  return pulumi.output(pending).apply(({ sshKeys, snippets, cniPlugins, ...site }) => ({
+    ...site,
     labels: pool.labels,
     taints: "schedulable" in pool ? controllerTaints(pool) : pool.taints,
     kubelet: mergedKubelet(cluster.kubelet, pool.kubelet),

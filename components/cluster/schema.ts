@@ -14,6 +14,7 @@ import * as is from "./fields";
 import { FlatcarChannel } from "./node-args";
 import * as node from "./node-fields";
 import { input } from "./outputs";
+import { siteFields } from "./site-schema";
 
 const kubernetesVersion = is.text(is.kubernetesVersionText, (clean) => {
   const version = is.version(clean);
@@ -86,13 +87,6 @@ const imageFields = Object.fromEntries(
   [...Object.keys(defaultImages(EXAMPLE_VERSION)), "pause"].map((name) => [name, node.imageReference.optional()]),
 ) as Record<keyof Images, z.ZodOptional<z.ZodType<string>>>;
 
-const download = is
-  .section({
-    url: input(is.httpUrl),
-    sha256: input(is.lowerCase(/^[0-9a-f]{64}$/, "a SHA-256 as 64 hex digits")).optional(),
-  })
-  .optional();
-
 const settingsFields = {
   kubernetesVersion,
   ...nodeDefaults,
@@ -112,7 +106,7 @@ const settingsFields = {
     })
     .prefault({}),
   images: is.section(imageFields).prefault({}),
-  downloads: is.section({ cniPlugins: is.section({ amd64: download, arm64: download }).prefault({}) }).prefault({}),
+  ...siteFields,
   extraManifests: documents,
   selfHostedKubelet: is.flag.default(false),
   waitForReady: is.flag.default(true),

@@ -1,7 +1,10 @@
 import { type Environment, envFile } from "../text";
 import { FILES } from "../versions";
+import { ecrPart } from "./ecr";
 import { type NodeFile, type NodeUnit, plainFile, readAsset, script, undisturbedUnit, unit } from "./files";
 import { kubeletFiles } from "./kubelet";
+import { proxyFiles } from "./proxy";
+import { containerdFiles } from "./registries";
 import type { NodeSettings, SharedSettings, Snippet } from "./settings";
 
 /** Everything on one node, whatever its platform. */
@@ -33,24 +36,16 @@ export interface Role extends NodePart {
 }
 
 /** The units that run for long, or once, on what node.env and common.sh held at their start. */
-const READERS_OF_NODE_ENV = ["bootkube.service", "cni-plugins.service", "heartbeat.service"];
-
-/** Flatcar's containerd reads one file, so naming a sandbox image means stating the rest again. */
-function containerdFiles(sandboxImage: string | undefined): NodeFile[] {
-  if (sandboxImage === undefined) return [];
-  const config = readAsset("config/containerd.toml") + `sandbox_image = ${JSON.stringify(sandboxImage)}\n`;
-  return [
-    plainFile(FILES.containerdConfig, config, "containerd.service"),
-    plainFile(FILES.containerdDropIn, readAsset("config/containerd-drop-in.conf"), "containerd.service"),
-  ];
-}
+const READERS_OF_NODE_ENV = ["bootkube.service", "cni-plugins.service", "ecr-provider.service", "heartbeat.service"];
 
 export function buildNode(shared: SharedSettings, settings: NodeSettings, role: Role, platform: NodePart): NodeModel {
+  const ecr = ecrPart(settings, shared.network);
   const units = [
     undisturbedUnit("node-facts.service"),
     undisturbedUnit("wait-for-dns.service"),
     unit("cni-plugins.service"),
     unit("kubelet.service"),
+    ...ecr.units,
     ...role.units,
     ...platform.units,
   ];
@@ -61,6 +56,7 @@ export function buildNode(shared: SharedSettings, settings: NodeSettings, role: 
     CNI: shared.network.cni,
     CNI_PLUGINS_URL: settings.cniPlugins.url,
     CNI_PLUGINS_SHA256: settings.cniPlugins.sha256,
+    ...ecr.environment,
     ...role.environment,
     ...platform.environment,
   });
@@ -76,8 +72,10 @@ export function buildNode(shared: SharedSettings, settings: NodeSettings, role: 
       plainFile(FILES.modules, readAsset("config/modules.conf"), "systemd-modules-load.service"),
       plainFile(FILES.sysctl, readAsset("config/sysctl.conf"), "systemd-sysctl.service"),
       plainFile(FILES.logind, readAsset("config/logind.conf")),
-      ...containerdFiles(shared.images.pause),
-      ...kubeletFiles(shared, labelled, { ...role.kubeletFlags, ...platform.kubeletFlags }),
+      ...containerdFiles(shared),
+      ...proxyFiles(settings.proxy, shared.network),
+      ...ecr.files,
+      ...kubeletFiles(shared, labelled, { ...ecr.kubeletFlags, ...role.kubeletFlags, ...platform.kubeletFlags }),
       ...role.files,
       ...platform.files,
       // Written last, so that node-status never takes an old API server for the new version.

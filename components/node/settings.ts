@@ -29,8 +29,16 @@ export interface NetworkSettings {
 export interface SharedSettings {
   kubernetesVersion: string;
   network: NetworkSettings;
+  /** With their mirrors' names. */
   images: Images;
+  registryMirrors: Record<string, string>;
   selfHostedKubelet: boolean;
+}
+
+export interface ProxySettings {
+  httpProxy?: string;
+  httpsProxy?: string;
+  noProxy: string[];
 }
 
 /** A snippet, and where in the arguments it stands. */
@@ -42,9 +50,16 @@ export interface Snippet {
 /** A pool's settings, merged over the cluster's. */
 export interface NodeSettings {
   cniPlugins: Download;
+  ecrCredentialProvider?: Download;
+  proxy?: ProxySettings;
   labels: Record<string, string>;
   taints: Taint[];
   kubelet: KubeletSettings;
   snippets: Snippet[];
   sshKeys: string[];
+}
+
+/** For a config that anybody may read: a proxy's or a mirror's URL may hold a password. */
+export function withoutUrls({ labels, taints, kubelet, snippets, sshKeys }: NodeSettings): NodeSettings {
+  return { labels, taints, kubelet, snippets, sshKeys, cniPlugins: { url: "", sha256: "" } };
 }

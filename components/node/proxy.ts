@@ -1,0 +1,42 @@
+import { envFile } from "../text";
+import { FILES } from "../versions";
+import { type NodeFile, plainFile, readAsset, secretFile } from "./files";
+import type { NetworkSettings, ProxySettings } from "./settings";
+
+/** A range matches only a URL that holds an address: those of nodes, etcd members and the metadata service. */
+const NEVER_PROXIED = [
+  "localhost",
+  "127.0.0.0/8",
+  "10.0.0.0/8",
+  "100.64.0.0/10",
+  "169.254.0.0/16",
+  "172.16.0.0/12",
+  "192.168.0.0/16",
+];
+
+/** In both spellings, as curl reads only `http_proxy` and some programs only the capitals. Empty with no proxy. */
+export function proxyEnvironment(proxy: ProxySettings | undefined, network: NetworkSettings): Record<string, string> {
+  if (proxy === undefined) return {};
+  const cluster = [network.podCidr, network.serviceCidr, ".svc", `.${network.clusterDomain}`];
+  const variables = Object.entries({
+    HTTP_PROXY: proxy.httpProxy,
+    HTTPS_PROXY: proxy.httpsProxy ?? proxy.httpProxy,
+    NO_PROXY: [...new Set([...NEVER_PROXIED, ...cluster, ...proxy.noProxy])].join(","),
+  });
+  return Object.fromEntries(
+    variables.flatMap(([name, value]) =>
+      value === undefined ? [] : [name, name.toLowerCase()].map((n) => [n, value]),
+    ),
+  );
+}
+
+/** In an env file, since systemd would expand the `%` of a password in a unit. common.sh reads it for our scripts. */
+export function proxyFiles(proxy: ProxySettings | undefined, network: NetworkSettings): NodeFile[] {
+  if (proxy === undefined) return [];
+  const dropIn = readAsset("config/proxy-drop-in.conf");
+  return [
+    secretFile(FILES.proxyEnv, envFile(proxyEnvironment(proxy, network)), "containerd.service", "docker.service"),
+    plainFile(FILES.containerdProxyDropIn, dropIn, "containerd.service"),
+    plainFile(FILES.dockerProxyDropIn, dropIn, "docker.service"),
+  ];
+}
