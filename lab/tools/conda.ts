@@ -5,6 +5,10 @@ import { findProgram } from "./programs";
 
 /** The Kubernetes release whose binaries the lab runs. */
 export const labKubernetesVersion = "1.34.3";
+/** The release from which the lab upgrades. */
+export const olderKubernetesVersion = "1.33.4";
+/** For machines that are to be upgraded. */
+export const bothKubernetesVersions = [olderKubernetesVersion, labKubernetesVersion];
 
 export const terraformProviderVersions = { aws: "6.46.0", tls: "4.3.0", random: "3.9.0" };
 export type TerraformProviderName = keyof typeof terraformProviderVersions;

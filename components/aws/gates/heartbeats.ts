@@ -4,6 +4,7 @@ import { z } from "zod";
 import { nodeStatus } from "../../node/status";
 import { PREFIXES } from "../bucket-layout";
 import { aws } from "../sdk";
+import { splitStore } from "../store";
 
 const heartbeat = nodeStatus.extend({
   time: z.string(),
@@ -23,17 +24,22 @@ export interface Survey {
 }
 
 export class StatusReader {
+  private readonly bucket: string;
+  private readonly folder: string;
+
   constructor(
-    private readonly bucket: string,
+    store: string,
     private readonly parent: pulumi.Resource,
-  ) {}
+  ) {
+    ({ bucket: this.bucket, folder: this.folder } = splitStore(store));
+  }
 
   async keys(prefix: string): Promise<string[]> {
     const { keys } = await aws.s3.getObjects(
-      { bucket: this.bucket, prefix, maxKeys: 100_000 },
+      { bucket: this.bucket, prefix: this.folder + prefix, maxKeys: 100_000 },
       { parent: this.parent },
     );
-    return keys ?? [];
+    return (keys ?? []).map((key) => key.slice(this.folder.length));
   }
 
   /** The reports under a prefix, by the name of their file. One that cannot be understood counts as absent. */
@@ -42,7 +48,10 @@ export class StatusReader {
     const keys = (await this.keys(prefix)).filter((key) => isWanted(nameOf(key)));
     const entries = await Promise.all(
       keys.map(async (key) => {
-        const { body } = await aws.s3.getObject({ bucket: this.bucket, key }, { parent: this.parent });
+        const { body } = await aws.s3.getObject(
+          { bucket: this.bucket, key: this.folder + key },
+          { parent: this.parent },
+        );
         return [nameOf(key), parseHeartbeat(body)] as const;
       }),
     );

@@ -18,8 +18,15 @@ export class TestCluster {
   readonly folder: string;
   private kubectlProgram: string;
 
-  /** Call it inside a `describe`: it adds the hooks that start and remove the lab. */
-  constructor(name: string, args: ClusterArguments) {
+  /**
+   * Call it inside a `describe`: it adds the hooks that start and remove the lab.
+   * @param kubernetesVersions Those whose images the nodes have. Default: the lab's own.
+   */
+  constructor(
+    name: string,
+    args: ClusterArguments,
+    private readonly kubernetesVersions?: string[],
+  ) {
     this.args = { kubernetesVersion: labKubernetesVersion, aws: {}, readyTimeout: "8m", ...args };
     this.folder = path.join(repositoryRoot, ".lab/boot", name);
     const saveLogs = () => this.saveLogs();
@@ -30,8 +37,13 @@ export class TestCluster {
     after("remove the lab", () => this.stop());
   }
 
+  async preview(options: OperationOptions = {}): Promise<Result> {
+    await this.configure();
+    return this.stack.preview(options);
+  }
+
   async up(options: OperationOptions = {}): Promise<Result> {
-    await this.stack.setConfig({ cluster: await withLabArguments(this.args), apiPort: this.cloud.apiPort });
+    await this.configure();
     const result = await this.stack.up({ skipPreview: true, ...options });
     if (result.exitCode === 0) {
       const { kubeconfig } = await this.stack.outputs<{ kubeconfig: string }>();
@@ -85,6 +97,10 @@ export class TestCluster {
     return instances.map(({ id }) => this.machine(id));
   }
 
+  private async configure(): Promise<void> {
+    await this.stack.setConfig({ cluster: await withLabArguments(this.args), apiPort: this.cloud.apiPort });
+  }
+
   private async start(): Promise<void> {
     assert.equal(await whyNoNodes(), undefined);
     rmSync(this.folder, { recursive: true, force: true });
@@ -93,7 +109,7 @@ export class TestCluster {
       appendFileSync(path.join(this.folder, "lab.log"), `${new Date().toISOString().slice(11, 19)} ${line}\n`);
     this.kubectlProgram = path.join(await installKubernetesTools(progress), "kubectl");
     this.aws = await LocalAws.start({ folder: this.folder, progress });
-    this.cloud = await Cloud.start({ aws: this.aws, progress });
+    this.cloud = await Cloud.start({ aws: this.aws, kubernetesVersions: this.kubernetesVersions, progress });
     const project = this.copyProgram();
     this.stack = await Stack.create({ aws: this.aws, folder: this.folder, project, onLine: progress });
   }
