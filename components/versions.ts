@@ -32,6 +32,13 @@ export interface Images {
   flannel: string;
   flannelCniPlugin: string;
   cloudControllerManager: string;
+  metricsServer: string;
+  ebsCsiDriver: string;
+  csiProvisioner: string;
+  csiAttacher: string;
+  csiResizer: string;
+  csiNodeDriverRegistrar: string;
+  csiLivenessProbe: string;
   /** Unset, containerd chooses. */
   pause?: string;
 }
@@ -55,6 +62,13 @@ export function defaultImages(version: string): Images {
     flannel: "ghcr.io/flannel-io/flannel:v0.28.9",
     flannelCniPlugin: "ghcr.io/flannel-io/flannel-cni-plugin:v1.9.1-flannel3",
     cloudControllerManager: `registry.k8s.io/provider-aws/cloud-controller-manager:${cloudControllerTag}`,
+    metricsServer: `registry.k8s.io/metrics-server/metrics-server:${minorOf(version) < 34 ? "v0.8.1" : "v0.9.0"}`,
+    ebsCsiDriver: "registry.k8s.io/provider-aws/aws-ebs-csi-driver:v1.64.0",
+    csiProvisioner: "registry.k8s.io/sig-storage/csi-provisioner:v6.3.0",
+    csiAttacher: "registry.k8s.io/sig-storage/csi-attacher:v4.12.0",
+    csiResizer: "registry.k8s.io/sig-storage/csi-resizer:v2.2.1",
+    csiNodeDriverRegistrar: "registry.k8s.io/sig-storage/csi-node-driver-registrar:v2.17.0",
+    csiLivenessProbe: "registry.k8s.io/sig-storage/livenessprobe:v2.19.0",
   };
 }
 
@@ -116,6 +130,7 @@ export const FILES = {
   dockerProxyDropIn: "/etc/systemd/system/docker.service.d/10-lokomotive-proxy.conf",
   ecrProvider: "/etc/kubernetes/credential-providers/ecr-credential-provider",
   credentialProviders: "/etc/kubernetes/credential-providers.yaml",
+  installation: "/etc/lokomotive/installation.env",
   sysctl: "/etc/sysctl.d/80-lokomotive.conf",
   modules: "/etc/modules-load.d/lokomotive.conf",
   logind: "/etc/systemd/logind.conf.d/lokomotive.conf",

@@ -54,6 +54,20 @@ export interface ImagesArgs {
   flannelCniPlugin?: string;
   /** Default: the platform's, such as `registry.k8s.io/provider-aws/cloud-controller-manager`. */
   cloudControllerManager?: string;
+  /** Default: `registry.k8s.io/metrics-server/metrics-server`. */
+  metricsServer?: string;
+  /** Default: `registry.k8s.io/provider-aws/aws-ebs-csi-driver`. */
+  ebsCsiDriver?: string;
+  /** Default: `registry.k8s.io/sig-storage/csi-provisioner`. */
+  csiProvisioner?: string;
+  /** Default: `registry.k8s.io/sig-storage/csi-attacher`. */
+  csiAttacher?: string;
+  /** Default: `registry.k8s.io/sig-storage/csi-resizer`. */
+  csiResizer?: string;
+  /** Default: `registry.k8s.io/sig-storage/csi-node-driver-registrar`. */
+  csiNodeDriverRegistrar?: string;
+  /** Default: `registry.k8s.io/sig-storage/livenessprobe`. */
+  csiLivenessProbe?: string;
   /** The pods' sandbox. Setting it gives containerd a config file of ours. Default: containerd's choice. */
   pause?: string;
 }

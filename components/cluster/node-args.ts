@@ -34,7 +34,7 @@ export interface KubeletArgs {
   extraArgs?: Record<string, string>;
 }
 
-/** The Flatcar release that new machines start from. A change replaces machines on AWS. */
+/** The Flatcar release. A change replaces machines on AWS; elsewhere a new `version` updates and reboots each in turn. */
 export interface OsArgs {
   /** The release channel. Default: `stable`. */
   channel?: FlatcarChannel;
@@ -50,7 +50,7 @@ export interface OsArgs {
 
 /** What a cluster sets for all its nodes, and a pool adds to. */
 export interface NodeDefaults {
-  /** Public keys for the user `core`. A change replaces machines on AWS. Default: none; nothing needs them on AWS. */
+  /** Public keys for the user `core`. A change replaces machines on AWS, and is made in place elsewhere. Default: none; nothing needs them on AWS. */
   sshKeys?: pulumi.Input<pulumi.Input<string>[]>;
   /** Butane (variant flatcar) or Ignition 3 texts, merged in order, the cluster's first. Default: none. */
   snippets?: pulumi.Input<pulumi.Input<string>[]>;

@@ -6,6 +6,7 @@ import { kubeletFiles } from "./kubelet";
 import { proxyFiles } from "./proxy";
 import { containerdFiles } from "./registries";
 import type { NodeSettings, SharedSettings, Snippet } from "./settings";
+import { usersConfig } from "./snippet-parts";
 
 /** Everything on one node, whatever its platform. */
 export interface NodeModel {
@@ -37,6 +38,13 @@ export interface Role extends NodePart {
 
 /** The units that run for long, or once, on what node.env and common.sh held at their start. */
 const READERS_OF_NODE_ENV = ["bootkube.service", "cni-plugins.service", "ecr-provider.service", "heartbeat.service"];
+
+/** Otherwise any reboot would start a release that nobody chose. A snippet may decide for itself. */
+function updateFiles(snippets: Snippet[]): NodeFile[] {
+  const path = "/etc/flatcar/update.conf";
+  const isGiven = usersConfig([], snippets).storage?.files?.some((file) => file.path === path);
+  return isGiven ? [] : [plainFile(path, "SERVER=disabled\n")];
+}
 
 export function buildNode(shared: SharedSettings, settings: NodeSettings, role: Role, platform: NodePart): NodeModel {
   const ecr = ecrPart(settings, shared.network);
@@ -72,6 +80,7 @@ export function buildNode(shared: SharedSettings, settings: NodeSettings, role: 
       plainFile(FILES.modules, readAsset("config/modules.conf"), "systemd-modules-load.service"),
       plainFile(FILES.sysctl, readAsset("config/sysctl.conf"), "systemd-sysctl.service"),
       plainFile(FILES.logind, readAsset("config/logind.conf")),
+      ...updateFiles(settings.snippets),
       ...containerdFiles(shared),
       ...proxyFiles(settings.proxy, shared.network),
       ...ecr.files,
