@@ -1,5 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import * as random from "@pulumi/random";
+import { auditCluster } from "../audit/audit";
 import type { AwsOutputs } from "../aws/outputs";
 import { awsPlatform } from "../aws/platform";
 import type { BareMetalOutputs } from "../bare-metal/args";
@@ -65,11 +66,13 @@ export class LokomotiveCluster extends pulumi.ComponentResource {
     showWarnings(parsed, this, ({ path }) => !(spec.aws && path.startsWith("workerPools.")));
 
     const platform = platformOf(subject, spec, this);
+    // Before the record, so that what a policy refuses is not fixed for good.
+    const audited = auditCluster(name, spec, this, platform.zoneCount);
     const fixed = { ...fixedArguments(spec), ...platform.fixed };
     const record = recordAtCreation(
       childName(name, "creation"),
       { ...fixed, ...platform.chosen },
-      { parent: this, protect: spec.deletionProtection, dependsOn: once(parsed.resolved) },
+      { parent: this, protect: spec.deletionProtection, dependsOn: once(parsed.resolved, audited) },
     );
     const recorded = checked([record.values, fixed] as const, ([first, now]) => {
       refuse(subject, changedSinceCreation(first, now));

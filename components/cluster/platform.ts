@@ -37,6 +37,8 @@ export interface Platform {
   fixed: Record<string, pulumi.Input<string>>;
   /** What it chose at creation and keeps, whatever it would choose now. */
   chosen?: Record<string, pulumi.Input<string>>;
+  /** How many zones the controllers can take, where the platform has zones. */
+  zoneCount?: pulumi.Input<number>;
   /** Its checks against the world and the record. Nothing is made before they pass. */
   check?(recorded: pulumi.Output<Record<string, string>>): pulumi.Output<unknown>;
   build(foundation: Foundation): Built;
