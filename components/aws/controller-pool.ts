@@ -1,4 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
+import { auditPool } from "../audit/audit";
 import type { ClusterSettings } from "../cluster/args";
 import type { ControllersArgs } from "../cluster/node-args";
 import { parseAwsPools } from "../cluster/parse";
@@ -17,11 +18,13 @@ import { controllerKeys, s3Url } from "./bucket-layout";
 import { cloudName, lookUpLocation, METADATA_OPTIONS, named, owned } from "./context";
 import { renderController } from "./documents";
 import { gateControllers, type GatedController } from "./gates/controller-gates";
-import { controllerPolicy, createNodeRole } from "./iam";
+import { controllerPolicy, createNodeRole, roleExtras } from "./iam";
 import { pinImage } from "./image";
+import { rootDisk, securityGroupsOf } from "./machine";
 import { controllerNames, instanceTypesOf, poolArchitecture } from "./pool-shape";
 import { AWS_DEFAULTS } from "./schema";
 import { aws } from "./sdk";
+import { objectAt } from "./store";
 
 /** The arguments of `ControllerPool`. */
 export interface ControllerPoolArgs {
@@ -67,6 +70,7 @@ export class ControllerPool extends pulumi.ComponentResource {
       missingArguments(args, ["aws", "kmsKeyArn", "apiTargetGroupArn", ...names.map((each) => `files.${each}`)]),
     );
     super(typeToken("ControllerPool"), name, {}, opts);
+    const audited = auditPool(name, { spec, path: "controllers", tags: args.aws.tags, parent: opts?.parent }, this);
     const { controllers: pool } = spec;
     const { clusterId, bucket } = args.aws;
     const parent = { parent: this };
@@ -80,7 +84,11 @@ export class ControllerPool extends pulumi.ComponentResource {
     const settings = nodeSettings(spec, pool, "controllers", architecture);
 
     const policy = pulumi.all([location, bucket, args.kmsKeyArn]).apply((known) => controllerPolicy(...known));
-    const role = createNodeRole(name, { cloudName: cloudName(clusterId, "controllers"), location, policy, tags }, this);
+    const role = createNodeRole(
+      name,
+      { cloudName: cloudName(clusterId, "controllers"), location, policy, tags, ...roleExtras(args.aws, spec, pool) },
+      this,
+    );
     this.roleName = role.roleName;
 
     // The cluster guards the count too, but this pool may be used without it.
@@ -96,7 +104,7 @@ export class ControllerPool extends pulumi.ComponentResource {
         const subnetId = pulumi.output(args.aws.subnetIds).apply((ids) => ids[index % ids.length]);
         const nic = new aws.ec2.NetworkInterface(
           child,
-          { subnetId, securityGroups: [args.aws.securityGroupId], tags: ownTags },
+          { subnetId, securityGroups: securityGroupsOf(args.aws, pool), tags: ownTags },
           // A subnet that is added later must not move a controller.
           { ...lasting, ignoreChanges: ["subnetId"] },
         );
@@ -107,9 +115,10 @@ export class ControllerPool extends pulumi.ComponentResource {
             type: "gp3",
             size: pool.etcdVolumeSize ?? AWS_DEFAULTS.etcdVolumeSize,
             encrypted: true,
+            kmsKeyId: args.aws.diskKeyArn,
             tags: named(tags, cloudName(clusterId, `${controller}-etcd`)),
           },
-          { ...lasting, ignoreChanges: ["availabilityZone"] },
+          { ...lasting, ignoreChanges: ["availabilityZone", "kmsKeyId"] },
         );
         const firstVolumeId = recordAtCreation(childName(child, "first-volume"), { id: volume.id }, parent).values.id;
         const target = { targetGroupArn: args.apiTargetGroupArn, targetId: nic.privateIp, port: PORTS.api };
@@ -157,8 +166,7 @@ export class ControllerPool extends pulumi.ComponentResource {
             new aws.s3.BucketObjectv2(
               childName(child, part),
               {
-                bucket,
-                key: keys[part],
+                ...objectAt(bucket, keys[part]),
                 content: pulumi.secret(documents[part]),
                 contentType: "application/json",
                 serverSideEncryption: "aws:kms",
@@ -168,7 +176,7 @@ export class ControllerPool extends pulumi.ComponentResource {
               { ...parent, dependsOn, retainOnDelete: true },
             );
           // The plan first: a machine that boots between the two is then brought forward, and never back.
-          const config = store("config", store("plan", once(turn, sameSize)));
+          const config = store("config", store("plan", once(turn, sameSize, audited)));
           const instance = new aws.ec2.Instance(
             child,
             {
@@ -179,7 +187,7 @@ export class ControllerPool extends pulumi.ComponentResource {
               userData: pulumi.all([bucket, keys.config]).apply((where) => pointerTo(s3Url(...where))),
               userDataReplaceOnChange: true,
               metadataOptions: METADATA_OPTIONS,
-              rootBlockDevice: { volumeType: "gp3", volumeSize: diskSize, encrypted: true, tags: ownTags },
+              rootBlockDevice: { ...rootDisk(args.aws, pool), encrypted: true, tags: ownTags },
               tags: owned(ownTags, clusterId),
             },
             // The interface and the volume can be on only one instance.

@@ -1,7 +1,6 @@
 // A controller's snippets run again on every new instance, by when the volume with its data may be attached.
 
-import { plainPart } from "../cluster/read";
-import { snippetsAt } from "../cluster/resolve";
+import { knownSnippets } from "../cluster/document-checks";
 import type { PoolsSpec } from "../cluster/schema";
 import type { IgnitionConfig } from "../node/ignition";
 import { parseSnippet } from "../node/snippets";
@@ -37,11 +36,7 @@ function faults({ storage = {} }: IgnitionConfig): string[] {
 }
 
 export function checkEtcdVolume(spec: PoolsSpec): Problem[] {
-  const texts = (list: PoolsSpec["snippets"]): (string | undefined)[] => (plainPart(list) ?? []).map(plainPart<string>);
-  const snippets = [
-    ...snippetsAt("", texts(spec.snippets)),
-    ...snippetsAt("controllers", texts(spec.controllers.snippets)),
-  ];
+  const snippets = [...knownSnippets("", spec), ...knownSnippets("controllers", spec.controllers)];
   return snippets.flatMap(({ text, path }) => {
     const { config } = parseSnippet(text, path);
     return config ? faults(config).map((message) => ({ path, message })) : [];

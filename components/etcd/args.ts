@@ -1,5 +1,58 @@
+import type * as pulumi from "@pulumi/pulumi";
+
+/** etcd itself. A change restarts the members, one at a time. */
+export interface EtcdArgs {
+  /** Such as `3.6.14`. It moves one minor version at a time, and never down. Default: that of `images.etcd`, or 3.6.14. */
+  version?: string;
+  /** Flags by name, such as `{ "quota-backend-bytes": "8589934592" }`. Default: none. */
+  extraArgs?: Record<string, string>;
+}
+
+/** An S3-compatible store. Whoever can read it can read the cluster's Secrets. */
+export interface BackupStoreArgs {
+  /** Its URL, such as `https://s3.example.com`. The bucket is named in the path. Required. */
+  endpoint: pulumi.Input<string>;
+  /** A bucket that exists. Required. */
+  bucket: pulumi.Input<string>;
+  /** A folder in it. Default: none. */
+  prefix?: string;
+  /** The region that requests are signed for. Default: `us-east-1`. */
+  region?: string;
+  /** A key that may write to the folder and, for `restoreFrom`, read from it. Required. */
+  accessKeyId: pulumi.Input<string>;
+  /** Its secret. Kept secret. Required. */
+  secretAccessKey: pulumi.Input<string>;
+}
+
+/** Snapshots of etcd, each with the key that decrypts its Secrets. A change restarts nothing but the timer. */
+export interface BackupsArgs {
+  /** Whether each controller takes them on a timer. Default: true. */
+  enabled?: boolean;
+  /** The time between two, from `1m` to `24h`. Default: `1h`. */
+  interval?: string;
+  /** How many days one is kept, in the AWS bucket or on a controller's disk. Default: 14. */
+  retentionDays?: number;
+  /** AWS: lets `pulumi destroy` delete the bucket, all backups and their KMS key. Default: false. */
+  deleteOnDestroy?: boolean;
+  /** Off AWS: where a copy of each goes, beside the one on the controller's disk. Default: nowhere. */
+  store?: BackupStoreArgs;
+}
+
 /** The settings of etcd and its backups. */
-export interface EtcdSettings {}
+export interface EtcdSettings {
+  /** etcd's version and flags. Default: 3.6.14, with none. */
+  etcd?: EtcdArgs;
+  /** Backups of etcd. Default: hourly, kept for 14 days. */
+  backups?: BackupsArgs;
+  /**
+   * Replaces all that the cluster holds with this backup, once: `s3://bucket/key` or, off AWS, a path on every
+   * controller. The API is down meanwhile, and workers are then replaced or restarted. Default: none.
+   */
+  restoreFrom?: pulumi.Input<string>;
+}
 
 /** What the controllers take as members of etcd. */
-export interface EtcdMembersArgs {}
+export interface EtcdMembersArgs {
+  /** Raise one's number, such as `{ "controller-1": 1 }`, and it rejoins etcd as a new, empty member, once. Default: 0 each. */
+  rejoinRevisions?: Record<string, number>;
+}

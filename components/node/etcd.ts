@@ -1,8 +1,41 @@
-import { envFile, sortedEntries } from "../text";
+import { envFile, fingerprint, sortedEntries } from "../text";
 import { FILES, FOLDERS, PORTS } from "../versions";
 import { type NodeFile, plainFile, script } from "./files";
 
 export const ETCD_USER = 232;
+
+/** What is the same for every member. */
+export interface EtcdSetup {
+  /** Unset for an image whose tag names none. */
+  version?: string;
+  extraArgs: Record<string, string>;
+  /** Unset, no timer takes backups. */
+  backupSeconds?: number;
+  retentionDays: number;
+}
+
+export interface BackupStore {
+  endpoint: string;
+  bucket: string;
+  prefix: string;
+  region: string;
+  accessKeyId: string;
+  secretAccessKey: string;
+}
+
+/** What may be secret, or is asked of a member once. */
+export interface EtcdOrders {
+  restoreFrom?: string;
+  rejoinRevision?: number;
+  store?: BackupStore;
+}
+
+/** A request is carried out once, and known by its name ever after. */
+export const restoreRequest = (restoreFrom: string): string => `restore-${fingerprint(restoreFrom)}`;
+export const rejoinRequest = (revision: number): string => `rejoin-${revision}`;
+
+/** Off AWS a request needs this file, which only the update that asks for it makes. A reinstalled machine has none. */
+export const permitPath = (request: string): string => `${FOLDERS.etcdVolume}/may-${request}`;
 
 export interface EtcdMember {
   name: string;
@@ -14,6 +47,7 @@ export interface EtcdMember {
   diskSerial?: string;
   /** Exits 0 only if an empty member may start as a new one, and 1 if it may not. */
   mayBootstrapCommand: string;
+  orders?: EtcdOrders;
 }
 
 const clientUrl = (address: string): string => `https://${address}:${PORTS.etcdClient}`;

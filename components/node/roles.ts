@@ -1,5 +1,4 @@
 import { kubeconfig } from "../bootkube/kubeconfig";
-import { SELF_HOSTED_KUBELET_PATH } from "../bootkube/manifests/self-hosted-kubelet";
 import { sha256, sortedEntries, stableJson } from "../text";
 import { FILES, FOLDERS, LABELS, PORTS } from "../versions";
 import { ETCD_USER, type EtcdMember, etcdFiles, otherMembersUrls } from "./etcd";
@@ -10,6 +9,9 @@ import type { NodeSettings, SharedSettings } from "./settings";
 
 /** A controller uses its own API server, never the balancer: during an upgrade another may be older. */
 export const LOCAL_API = `https://127.0.0.1:${PORTS.api}`;
+
+/** Nothing reads it. Its change restarts a worker's kubelet, which registers its Node only when it starts. */
+export const LAST_RESTORE_FILE = "/etc/lokomotive/last-restore";
 
 const ASSET_FOLDERS: Record<string, string> = {
   tls: FOLDERS.pki,
@@ -37,7 +39,7 @@ export function wantedLabels(labels: NodeSettings["labels"], taints: NodeSetting
 
 /** @param assets This controller's bootkube assets. It applies the cluster's manifests if they are among them. */
 export function controllerRole(
-  { images, selfHostedKubelet }: SharedSettings,
+  { images }: SharedSettings,
   settings: NodeSettings,
   member: EtcdMember,
   assets: Record<string, string>,
@@ -62,7 +64,6 @@ export function controllerRole(
       API_CLIENT_KEY: assetPath("tls/bootkube.key"),
       ETCD_DISK_SERIAL: member.diskSerial,
       MANIFESTS_SHA256: appliesManifests ? sha256(stableJson(manifests)) : undefined,
-      OBSOLETE_OBJECTS: appliesManifests && !selfHostedKubelet ? SELF_HOSTED_KUBELET_PATH : undefined,
     },
     files: [
       ...etcdFiles(member, images.etcd),
@@ -97,6 +98,8 @@ export interface WorkerJoin {
   caCertificate: string;
   bootstrapToken: string;
   drainTimeoutSeconds: number;
+  /** Names the cluster's last restore, if there was one. */
+  lastRestore?: string;
 }
 
 export function workerRole(shared: SharedSettings, join: WorkerJoin): Role {
@@ -120,6 +123,7 @@ export function workerRole(shared: SharedSettings, join: WorkerJoin): Role {
       script("delete-node"),
       plainFile(FILES.caCertificate, join.caCertificate, "kubelet.service"),
       secretFile(FILES.bootstrapKubeconfig, bootstrapKubeconfig, "kubelet.service"),
+      ...(join.lastRestore ? [plainFile(LAST_RESTORE_FILE, `${join.lastRestore}\n`, "kubelet.service")] : []),
     ],
     units: [undisturbedUnit("delete-node.service")],
     images: { docker: [], pods: [] },
