@@ -17,9 +17,9 @@ export interface Member {
 
 export interface Entry {
   name: string;
-  kind: "component" | "object" | "choice";
+  kind: "component" | "function" | "object" | "choice";
   comment: string;
-  /** A component's arguments, or the interfaces that an object extends. */
+  /** A component's arguments, a function's parameters and result, or the interfaces that an object extends. */
   bases: string[];
   members: Member[];
 }
@@ -35,8 +35,10 @@ function loadProgram(index: string): ts.Program {
   return ts.createProgram([index], options, host);
 }
 
-export function readApi(): Entry[] {
-  const index = path.join(ROOT, "components", "index.ts");
+const asWritten = (node?: ts.Node): string => node?.getText().replaceAll("pulumi.", "").replace(/\s+/g, " ") ?? "any";
+
+export function readApi(checkout = ROOT): Entry[] {
+  const index = path.join(checkout, "components", "index.ts");
   const program = loadProgram(index);
   const checker = program.getTypeChecker();
   const commentOf = (symbol: ts.Symbol): string =>
@@ -46,10 +48,9 @@ export function readApi(): Entry[] {
     type.getProperties().flatMap((property) => {
       const node = property.valueDeclaration as ts.PropertySignature | ts.PropertyAssignment;
       if (ts.getCombinedModifierFlags(node) & ts.ModifierFlags.NonPublicAccessibilityModifier) return [];
-      const written = ts.isPropertyAssignment(node) ? node.initializer : node.type;
       return {
         name: property.name,
-        type: written?.getText().replaceAll("pulumi.", "").replace(/\s+/g, " ") ?? "any",
+        type: asWritten(ts.isPropertyAssignment(node) ? node.initializer : node.type),
         isOptional: Boolean(property.flags & ts.SymbolFlags.Optional),
         comment: commentOf(property),
       };
@@ -62,13 +63,17 @@ export function readApi(): Entry[] {
     if (symbol.flags & ts.SymbolFlags.Variable) {
       return { name, kind: "choice", comment, bases: [], members: membersOf(checker.getTypeOfSymbol(symbol)) };
     }
-    const members = membersOf(checker.getDeclaredTypeOfSymbol(symbol));
     const [node] = symbol.declarations ?? [];
+    if (ts.isFunctionDeclaration(node)) {
+      return { name, kind: "function", comment, bases: [...node.parameters, node.type].map(asWritten), members: [] };
+    }
+    const members = membersOf(checker.getDeclaredTypeOfSymbol(symbol));
     if (ts.isClassDeclaration(node)) {
-      const args = node.members.find(ts.isConstructorDeclaration)?.parameters[1].type?.getText() ?? "any";
+      const args = asWritten(node.members.find(ts.isConstructorDeclaration)?.parameters[1].type);
       return { name, kind: "component", comment, bases: [args], members };
     }
-    if (!ts.isInterfaceDeclaration(node)) throw new Error(`${name} is no component, interface or list of choices`);
+    if (!ts.isInterfaceDeclaration(node))
+      throw new Error(`${name} is no component, function, interface or list of choices`);
     return {
       name,
       kind: "object",
@@ -89,6 +94,11 @@ export function reachedFrom(api: Entry[], names: string[]): Entry[] {
   return [...reached].flatMap((name) => api.find((entry) => entry.name === name) ?? []);
 }
 
+/** Every export, and every member of one as `Export.member`. */
+export function publicNames(api: Entry[]): string[] {
+  return api.flatMap(({ name, members }) => [name, ...members.map((member) => `${name}.${member.name}`)]).sort();
+}
+
 function section({ name, kind, comment, bases, members }: Entry, api: Entry[]): string {
   const isListed = (word: string): boolean => api.some((entry) => entry.name === word);
   const typeText = (type: string): string =>
@@ -104,6 +114,7 @@ function section({ name, kind, comment, bases, members }: Entry, api: Entry[]): 
     ].join("\n");
   const body = {
     component: [`Takes a name, ${typeText(bases.join())} and Pulumi's component options.`, table("Output")],
+    function: [typeText(`${name}(${bases.slice(0, -1).join(", ")}): ${bases.at(-1)}`)],
     object: [table("Field")],
     choice: [members.map((member) => `- \`${name}.${member.name}\`, or \`${member.type}\``).join("\n")],
   };
@@ -118,8 +129,13 @@ export async function apiReference(api: Entry[]): Promise<string> {
     api,
     components.flatMap(({ bases }) => bases),
   );
-  const others = api.filter((entry) => !components.includes(entry) && !args.includes(entry));
-  const groups = { Components: components, Arguments: args, "Outputs and shared types": others };
+  const functions = api.filter(({ kind }) => kind === "function");
+  const others = api.filter((entry) => ![...components, ...functions, ...args].includes(entry));
+  const groups = {
+    "Components and functions": [...components, ...functions],
+    Arguments: args,
+    "Outputs and shared types": others,
+  };
   const page = [
     "# API reference",
     "`npm run docs` writes this page from the doc comments in `components/`. An `Input` takes a plain value, a promise or an `Output`; any other argument must be plain.",

@@ -6,6 +6,7 @@ import { Command } from "commander";
 import { Stack } from "../lab/engine";
 import { LocalAws } from "../lab/local-aws";
 import { labKubernetesVersion, repositoryRoot } from "../lab/tools";
+import { publicNames, readApi } from "./api-reference";
 
 const WARNING =
   "TEST DATA. Every key, token and certificate in this file was made for it, against a local imitation of AWS, and has never protected anything.";
@@ -33,6 +34,7 @@ export async function recordRelease(checkout: string, stack: Stack, schemaOnly: 
   };
   const json = async (...args: string[]): Promise<object> => JSON.parse((await stack.run(args)).stdout);
 
+  save("names.json", publicNames(readApi(checkout)));
   save("schema.json", await json("package", "get-schema", `${checkout}/`));
   if (schemaOnly) return;
   await stack.setConfig({ cluster: CLUSTER });
