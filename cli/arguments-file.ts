@@ -1,45 +1,39 @@
 import { readFileSync, statSync } from "node:fs";
-import { parseDocument, type YAMLError } from "yaml";
+import type { ScalarTag } from "yaml";
 import { isPlainObject } from "../components/cluster/fields";
-import { DEBRIS, normalise } from "../components/node/snippets/yaml";
+import { readYaml } from "../components/node/snippets/yaml";
 import { BadInput } from "./bad-input";
 
-const MOST_BYTES = 8 * 1024 * 1024;
+const MOST_MIB = 8;
+
+/** Only what would be written back the same way. 1.10, 0644 and True stay text, for each argument to read as it must. */
+const EXACT_SCALARS: ScalarTag[] = [
+  { tag: "tag:yaml.org,2002:bool", default: true, test: /^(true|false)$/, resolve: (text) => text === "true" },
+  ...["int", "float"].map((name) => ({
+    tag: `tag:yaml.org,2002:${name}`,
+    default: true,
+    test: /^-?\d+(\.\d+)?$/,
+    resolve: (text: string) => (String(Number(text)) === text ? Number(text) : text),
+  })),
+];
 
 function readText(file: string): string {
   try {
-    if (statSync(file).size > MOST_BYTES) throw new Error("it is larger than 8 MiB");
+    if (statSync(file).size > MOST_MIB * 2 ** 20) throw new Error(`it is larger than ${MOST_MIB} MiB`);
     return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(file));
   } catch (error) {
     throw new BadInput(`Cannot read ${file}: ${(error as Error).message}. Give a YAML or JSON file, saved as UTF-8.`);
   }
 }
 
-function describe({ code, message, linePos }: YAMLError, text: string): string {
-  if (code === "MULTIPLE_DOCS") return "it holds more than one document; keep one";
-  const line = text.split("\n")[(linePos?.[0].line ?? 0) - 1] ?? "";
-  const fix = DEBRIS.find(([pattern]) => pattern.test(line))?.[1];
-  // The first line alone: the rest quotes the file, which may hold secrets.
-  return message.split("\n")[0].replace(/:$/, "") + (fix ? `; ${fix}` : "");
-}
-
-function readValue(file: string): unknown {
-  const text = normalise(readText(file));
-  const document = parseDocument(text, { merge: true });
-  try {
-    const faults = [...document.errors, ...document.warnings].map((fault) => describe(fault, text));
-    if (faults.length > 0) throw new Error(faults.join("\n  - "));
-    return document.toJS();
-  } catch (error) {
-    throw new BadInput(`${file} is not valid YAML or JSON:\n  - ${(error as Error).message}`);
-  }
-}
-
 /** `name` is undefined if the file has none that can be used. */
 export function readArgumentsFile(file: string): { name?: string; args: Record<string, unknown> } {
-  const value = readValue(file);
+  const yaml = readYaml(readText(file), EXACT_SCALARS, MOST_MIB);
+  if ("error" in yaml) throw new BadInput(`${file} ${yaml.error}.`);
+  const [value, ...others] = yaml.documents.filter((document) => document !== null);
+  if (others.length > 0) throw new BadInput(`${file} holds more than one document; keep one.`);
   if (!isPlainObject(value))
     throw new BadInput(`${file} holds no map of arguments. Begin with "name:" and "kubernetesVersion:".`);
   const { name, ...args } = value;
-  return { name: (typeof name === "string" && name.trim()) || undefined, args };
+  return { name: (["string", "number"].includes(typeof name) && String(name).trim()) || undefined, args };
 }

@@ -96,6 +96,20 @@ function checkKubelets(spec: PoolsSpec): Findings {
   return combine(clusterWide, ...pools);
 }
 
+function checkCredentialProviders(spec: PoolsSpec): Problem[] {
+  if (spec.downloads.ecrCredentialProvider === undefined) return [];
+  const levels = [["", spec] as const, ...allPools(spec).map(([path, pool]) => [`${path}.`, pool] as const)];
+  return levels.flatMap(([prefix, { kubelet }]) =>
+    Object.keys(kubelet.extraArgs).flatMap((flag) =>
+      when(
+        /^image.credential.provider/.test(flag),
+        `${prefix}kubelet.extraArgs.${flag}`,
+        "is set by downloads.ecrCredentialProvider. Remove one of the two",
+      ),
+    ),
+  );
+}
+
 function checkOs(spec: PoolsSpec): Problem[] {
   const levels = [{ path: "os", os: spec.os }, ...allPools(spec).map(([path, { os }]) => ({ path: `${path}.os`, os }))];
   return levels.flatMap(({ path, os }) =>
@@ -113,5 +127,8 @@ export function checkPools(spec: PoolsSpec): Findings {
     "kubernetesVersion",
     `${spec.kubernetesVersion} is newer than 1.${NEWEST_MINOR}, the newest that this package knows. Check its flags and images`,
   );
-  return combine({ problems: [...checkNetwork(spec.network), ...checkOs(spec)], warnings }, checkKubelets(spec));
+  return combine(
+    { problems: [...checkNetwork(spec.network), ...checkOs(spec), ...checkCredentialProviders(spec)], warnings },
+    checkKubelets(spec),
+  );
 }

@@ -3,6 +3,7 @@ import { controllerAssets, type ControllerKeys } from "../bootkube/controller-as
 import { parseManifests } from "../bootkube/extra-manifests";
 import { MANIFEST_FILES } from "../bootkube/manifests";
 import { listAssets, scriptPath } from "../node/files";
+import { hostsPath } from "../node/registries";
 import { assetPath } from "../node/roles";
 import type { Snippet } from "../node/settings";
 import { checkSnippets, parseSnippet } from "../node/snippets";
@@ -39,7 +40,12 @@ function ours(settings: SettingsSpec): { paths: string[]; units: string[] } {
   const blankKeys = new Proxy({} as ControllerKeys, { get: () => pair });
   const assets = [...Object.keys(controllerAssets(sharedSettings(settings), "", "", blankKeys)), ...MANIFEST_FILES];
   return {
-    paths: [...Object.values(FILES), ...listAssets("scripts").map(scriptPath), ...assets.map(assetPath)],
+    paths: [
+      ...Object.values(FILES),
+      ...Object.keys(settings.registryMirrors).map(hostsPath),
+      ...listAssets("scripts").map(scriptPath),
+      ...assets.map(assetPath),
+    ],
     units: listAssets("units"),
   };
 }

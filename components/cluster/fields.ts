@@ -29,16 +29,26 @@ export function field<T>(read: (value: unknown) => T): z.ZodType<T> {
   });
 }
 
-/** Text without the spaces, line ends and byte order mark around it. `read` gives undefined to refuse it. */
+/**
+ * Text without the spaces, line ends and byte order mark around it. `read` gives undefined to refuse it. A whole number
+ * counts as its digits, since `pulumi config set` makes one of them; a fraction does not, since 1.10 has become 1.1.
+ */
 export function text<T>(expected: string, read: (clean: string) => T | undefined): z.ZodType<T> {
-  return field((value) => {
+  return field((given) => {
+    const value = Number.isSafeInteger(given) ? String(given) : given;
     if (typeof value === "number" || typeof value === "boolean") {
       throw new Invalid(`is a ${typeof value}, not text. Put it in quotes, and give ${expected}`);
     }
-    const result = typeof value === "string" ? read(value.trim()) : undefined;
+    const result = typeof value === "string" ? read(intact(value).trim()) : undefined;
     if (result === undefined) throw new Invalid(`is not valid. Give ${expected}`);
     return result;
   });
+}
+
+/** Refuses what UTF-8, a command line, systemd or Go's YAML cannot carry. */
+export function intact(value: string): string {
+  if (!/[\0\p{Surrogate}\p{Noncharacter_Code_Point}]/u.test(value)) return value;
+  throw new Invalid("holds damaged characters. Save its source as UTF-8", true);
 }
 
 export function matching(pattern: RegExp, expected: string): z.ZodType<string> {
@@ -56,7 +66,7 @@ export function oneOf<T extends string>(choices: Record<string, T>): z.ZodType<T
 
 export function integer(least: number, most: number, expected?: string): z.ZodType<number> {
   return field((value) => {
-    const number = typeof value === "string" && /^\d+$/.test(value.trim()) ? Number(value.trim()) : value;
+    const number = typeof value === "string" && /^\+?\d+(\.0+)?$/.test(value.trim()) ? Number(value.trim()) : value;
     if (typeof number === "number" && Number.isInteger(number) && number >= least && number <= most) return number;
     throw new Invalid(`is not valid. Give ${expected ?? `a whole number from ${least} to ${most}`}`);
   });
@@ -135,22 +145,39 @@ export const httpUrl = text("an http or https URL", (clean) => {
 export const isPlainObject = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null && [Object.prototype, null].includes(Object.getPrototypeOf(value));
 
+const neverLeftEmpty = new WeakSet<z.core.$ZodType>();
+
+/** For a list whose default lets everyone in: with its last entry commented out, it must not mean that. */
+export function notLeftEmpty<Schema extends z.ZodType>(schema: Schema): Schema {
+  neverLeftEmpty.add(schema);
+  return schema;
+}
+
+function unknownKey(key: string, known: string[]): string {
+  // In YAML, {count:3} is a key with no value.
+  if (known.includes(key.split(":")[0])) return "is not an argument. Put a space after the colon";
+  const near = nearest(key, known);
+  return `is not an argument. ${near ? `Did you mean ${near}?` : `Use one of: ${known.join(", ")}`}`;
+}
+
 /** An object with known keys. A misspelt one is never dropped. */
 export function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.output<z.ZodObject<Shape>>> {
   const known = Object.keys(shape);
   const fields = z.object(shape);
   const whole = field((value) => {
     if (!isPlainObject(value)) throw new Invalid(`is not valid. Give an object with any of: ${known.join(", ")}`);
-    // An empty YAML value is null, and means what leaving the key out does.
-    return Object.fromEntries(Object.entries(value).filter(([, entry]) => entry != null));
+    return Object.entries(value).filter(([, entry]) => entry !== undefined);
   });
-  return whole.transform((given, context) => {
-    for (const key of Object.keys(given).filter((name) => !known.includes(name))) {
-      const near = nearest(key, known);
-      const message = `is not an argument. ${near ? `Did you mean ${near}?` : `Use one of: ${known.join(", ")}`}`;
+  return whole.transform((entries, context) => {
+    const refuse = (key: string, message: string): void =>
       context.addIssue({ code: "custom", path: [key], message, params: { hidesValue: true } });
+    for (const [key, entry] of entries) {
+      if (!known.includes(key)) refuse(key, unknownKey(key, known));
+      else if (entry === null && neverLeftEmpty.has(shape[key]))
+        refuse(key, "is empty. List the ranges, or remove the key to let everyone in");
     }
-    return forward(fields.safeParse(given), context);
+    // An empty YAML value is null, and means what leaving the key out does.
+    return forward(fields.safeParse(Object.fromEntries(entries.filter(([, entry]) => entry !== null))), context);
   });
 }
 

@@ -1,7 +1,21 @@
 // The schemas of what nodes are given: labels, taints, keys, tags.
 import type { z } from "zod";
+import { tidyKubeletConfig } from "../node/kubelet-settings";
 import { LABELS } from "../versions";
-import { DNS_NAME, field, Invalid, list, map, matching, oneOf, preprocess, section, text } from "./fields";
+import {
+  DNS_NAME,
+  field,
+  freeForm,
+  intact,
+  Invalid,
+  list,
+  map,
+  matching,
+  oneOf,
+  preprocess,
+  section,
+  text,
+} from "./fields";
 import { TaintEffect } from "./node-args";
 import { input } from "./outputs";
 
@@ -40,9 +54,10 @@ const labelKey = text(KEY_TEXT, (clean) => {
   return readKey(clean);
 });
 
-/** `true` can only have been written so, unlike a number: 1.10 and 1.1 are the same one. */
-const labelValue = preprocess(
-  (value) => (typeof value === "boolean" ? String(value) : value),
+const orBoolean = (schema: z.ZodType<string>): z.ZodType<string> =>
+  preprocess((value) => (typeof value === "boolean" ? String(value) : value), schema);
+
+const labelValue = orBoolean(
   text(`"" or ${LABEL_NAME_TEXT}`, (clean) => (clean === "" || LABEL_NAME.test(clean) ? clean : undefined)),
 );
 
@@ -63,12 +78,14 @@ export const extraArgs = map(
     /^-{0,2}([a-z][\w-]*)$/i.exec(clean)?.[1].toLowerCase(),
   ),
   field((value) => {
-    const clean = ["string", "number", "boolean"].includes(typeof value) ? String(value).trim() : undefined;
+    const clean = ["string", "number", "boolean"].includes(typeof value) ? intact(String(value)).trim() : undefined;
     if (clean === undefined || /\p{Cc}/u.test(clean)) throw new Invalid("is not valid. Give one line of text");
     return clean;
   }),
   100,
 );
+
+export const kubeletConfig = freeForm.transform(tidyKubeletConfig);
 
 /** A key's data is a run of length-prefixed fields, the first of which names its type. */
 function isWholeKey(type: string, data: string): boolean {
@@ -80,7 +97,9 @@ function isWholeKey(type: string, data: string): boolean {
     offset = start + bytes.readUInt32BE(offset);
     fields.push(bytes.subarray(start, offset));
   }
-  return offset === bytes.length && fields.length > 1 && fields[0].toString() === type;
+  return (
+    /^[A-Za-z0-9+/]+=*$/.test(data) && offset === bytes.length && fields.length > 1 && fields[0].toString() === type
+  );
 }
 
 export function keyLines(keys: string): string[] {
@@ -96,13 +115,17 @@ export const sshKey = field((value) => {
   if (typeof value !== "string") throw new Invalid(`is not text. ${expected}`, true);
   if (/PRIVATE KEY|PuTTY-User-Key/.test(value))
     throw new Invalid("is a private key. Give the .pub file beside it", true);
-  const lines = keyLines(value);
+  const lines = keyLines(intact(value));
   if (lines.length === 0) throw new Invalid(`holds no key. ${expected}`);
   for (const line of lines) {
-    const [, type, data] = /(?:^|\s)((?:sk-)?(?:ssh|ecdsa)-[\w@.-]+)\s+(AAAA\S*)/.exec(line) ?? [];
+    const [around, type, data] = /(?:^|\s)((?:sk-)?(?:ssh|ecdsa)-[\w@.-]+)\s+(AAAA\S*)\s?/.exec(line) ?? [];
     // What is not a public key may be part of a private one.
     if (!type) throw new Invalid(`is not a public key. ${expected}`, value.length > 40);
     if (!isWholeKey(type, data)) throw new Invalid("is cut short or damaged. Copy the whole line of the .pub file");
+    if (/[^\S \t]/.test(around!)) throw new Invalid("has a space that sshd cannot read. Type its spaces again");
+    // As `cat` joins files that lack a last line end, and YAML's > folds lines.
+    if (line.match(/\sAAAA[A-Za-z0-9+/]{60}/g)?.[1])
+      throw new Invalid("has two keys on one line, of which sshd reads the first. Give each a line of its own");
   }
   return lines.join("\n");
 });
@@ -116,17 +139,26 @@ export const hostKey = sshKey.pipe(
 
 const TAG_TEXT = "letters, digits, spaces and _ . : / = + - @";
 
+function readTag(clean: string, least: number, most: number): string | undefined {
+  // macOS may write an accent as a mark after its letter.
+  const tag = /\p{M}/u.test(clean) ? clean.normalize() : clean;
+  if (/[^\p{L}\p{N} _.:/=+@-]/u.test(tag)) throw new Invalid(`has a character that AWS refuses. Use ${TAG_TEXT}`);
+  return [...tag].length >= least && [...tag].length <= most ? tag : undefined;
+}
+
 const tagKey = text(`a tag key of up to 128 ${TAG_TEXT}`, (clean) => {
   if (/^(aws:|kubernetes\.io\/cluster\/|KubernetesCluster$|pulumi-lokomotive\/)/i.test(clean)) {
     throw new Invalid("is a tag that AWS or the cluster sets itself. Choose another key");
   }
-  return /^[\p{L}\p{N} _.:/=+@-]{1,128}$/u.test(clean) ? clean : undefined;
+  return clean === "__proto__" ? undefined : readTag(clean, 1, 128);
 });
+
+const tagValue = orBoolean(text(`"" or up to 256 ${TAG_TEXT}`, (clean) => readTag(clean, 0, 256)));
 
 /** AWS takes 50 on a resource, of which the cluster and Auto Scaling need some. */
 export const MOST_TAGS = 40;
 
-export const tags = map(tagKey, input(matching(/^[\p{L}\p{N} _.:/=+@-]{0,256}$/u, `up to 256 ${TAG_TEXT}`)), MOST_TAGS);
+export const tags = map(tagKey, input(tagValue), MOST_TAGS);
 
 export const imageReference = matching(
   /^(?=.{1,512}$)(?:[A-Za-z0-9.-]+(?::\d+)?\/)?[a-z0-9]+(?:(?:[._/]|__|-+)[a-z0-9]+)*(?=[:@])(?::\w[\w.-]{0,127})?(?:@sha256:[0-9a-f]{64})?$/,

@@ -12,7 +12,7 @@ import { EXAMPLE_VERSION } from "../versions";
 import { checkPools, combine } from "./checks";
 import { checkDocuments } from "./document-checks";
 import { isPlainObject } from "./fields";
-import { checkPlatform, foreignArguments } from "./platform-checks";
+import { checkPlatform, foreignArguments, PLATFORMS } from "./platform-checks";
 import { checkWhenResolved, read } from "./read";
 import {
   clusterSchema,
@@ -48,9 +48,15 @@ function parse<T>(subject: string, schema: z.ZodType<T>, args: unknown, check: (
   return { spec, resolved, warnings: found.warnings };
 }
 
+/** In YAML, `aws:` with nothing after it is as good as `aws: {}`, unless another platform is given. */
+function withEmptyPlatform(args: Record<string, unknown>): Record<string, unknown> {
+  const [empty] = PLATFORMS.filter((name) => args[name] === null);
+  return empty && PLATFORMS.every((name) => args[name] == null) ? { ...args, [empty]: {} } : args;
+}
+
 export function parseCluster(subject: string, name: string, args: unknown): Parsed<ClusterSpec> {
   const named = isPlainObject(args)
-    ? { ...args, clusterName: args.clusterName ?? name }
+    ? { ...withEmptyPlatform(args), clusterName: args.clusterName ?? name }
     : (args ?? { clusterName: name });
   return parse(subject, clusterSchema, named, (spec) =>
     combine(

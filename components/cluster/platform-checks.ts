@@ -9,7 +9,7 @@ import { combine, when } from "./checks";
 import { isPending } from "./outputs";
 import { allPools, type ClusterSpec, type PoolsSpec } from "./schema";
 
-const PLATFORMS = ["aws", "equinixMetal", "bareMetal"] as const;
+export const PLATFORMS = ["aws", "equinixMetal", "bareMetal"] as const;
 type PlatformName = (typeof PLATFORMS)[number];
 
 const AWS_ONLY = Object.keys({ ...awsPoolFields, ...awsControllerFields, ...awsWorkerFields });
@@ -30,6 +30,7 @@ export function foreignArguments(spec: PoolsSpec, platform: PlatformName): Probl
   const imageOnly = platform === "aws" ? [] : ["imageId", "copyImage"];
   return [
     ...foreign("os", spec.os, imageOnly),
+    ...foreign("downloads", spec.downloads, platform === "aws" ? [] : ["ecrCredentialProvider"]),
     ...allPools(spec).flatMap(([path, pool]) => [
       ...foreign(path, pool, FOREIGN[platform].pool),
       ...foreign(`${path}.os`, pool.os, imageOnly),

@@ -20,15 +20,29 @@ function outline(value: unknown, depth = 0): unknown {
   return isPlainObject(value) ? mapValues(value, (item) => outline(item, depth + 1)) : `(a ${value.constructor?.name})`;
 }
 
+const codePoint = (character: string): string =>
+  `U+${character.codePointAt(0)!.toString(16).toUpperCase().padStart(4, "0")}`;
+
+/** A dash or a quote from a word processor looks just like the right one, and "letters" seems to include é. */
+function withCause(message: string, value: unknown): string {
+  const [foreign] = (typeof value === "string" && /\P{ASCII}/u.exec(value.trim())) || [];
+  return foreign
+    ? message.replace(/^is not valid\./, `is not valid, and holds ${codePoint(foreign)}, which is not ASCII.`)
+    : message;
+}
+
 function shown(value: unknown): string {
   const json = typeof value === "number" ? String(value) : (JSON.stringify(outline(value)) ?? `a ${typeof value}`);
-  const safe = String(json).replace(/(:\/\/)[^/@\s]+@/g, "$1...@");
+  const safe = String(json)
+    .replace(/(:\/\/)[^/@\s]+@/g, "$1...@")
+    .replace(/(?! )[\p{C}\p{Z}]/gu, (unseen) => `<${codePoint(unseen)}>`);
   return safe.length > 80 ? `${safe.slice(0, 77)}...` : safe;
 }
 
 function describe(issue: z.core.$ZodIssue, root: unknown, prefix: Path, isSecret: boolean): Problem {
-  const path = formatLocation([...prefix, ...issue.path]) || "arguments";
   const params = issue.code === "custom" ? issue.params : undefined;
+  // The keys of a secret map are secret too.
+  const path = formatLocation([...prefix, ...(isSecret && params?.subject ? [] : issue.path)]) || "arguments";
   const value = params?.subject ?? valueAt(root, issue.path);
   if (isPending(value) && !issue.message.startsWith("is not an argument")) {
     return {
@@ -41,7 +55,7 @@ function describe(issue: z.core.$ZodIssue, root: unknown, prefix: Path, isSecret
   // A fix may quote an address from the value; one that gives an example or a limit does not.
   if (isSecret)
     return { path, message: `the secret value ${issue.message.replace(/\. (?!.*(such as|up to)).*\d.*/, "")}` };
-  return { path, message: `${shown(value)} ${issue.message}` };
+  return { path, message: `${shown(value)} ${withCause(issue.message, value)}` };
 }
 
 function without(value: unknown, [key, ...rest]: Path): unknown {

@@ -1,2 +1,3 @@
 export { checkMergedKubeletConfig } from "./merged";
 export { checkKubeletSettings } from "./settings";
+export { tidyKubeletConfig } from "./tidy";

@@ -1,20 +1,24 @@
-import { LineCounter, parseAllDocuments, type ErrorCode, type Tags } from "yaml";
+import { Composer, type Document, type ErrorCode, LineCounter, type Tags } from "yaml";
+import { checkNodes, shallowTokens, YamlFault } from "./yaml-limits";
+
+const TABS = "indent with spaces, not tabs";
 
 // The parser's own messages quote the source, which may be secret.
 const CAUSES: Partial<Record<ErrorCode, string>> = {
   BAD_DQ_ESCAPE: "a backslash in double quotes starts an escape; use single quotes",
   BLOCK_AS_IMPLICIT_KEY: 'check the indentation, and quote a value that holds ": "',
-  DUPLICATE_KEY: "this key is already set in the same map; join the two",
   MISSING_CHAR: "a quote, bracket, comma, colon or dash is missing, or the indentation is off",
-  TAB_AS_INDENT: "indent with spaces, not tabs",
+  TAB_AS_INDENT: TABS,
   TAG_RESOLVE_FAILED: "this value cannot be read as written; quote it",
 };
 
 // What pasting leaves behind, which the parser reports as some other fault.
-export const DEBRIS: [RegExp, string][] = [
+const DEBRIS: [RegExp, string][] = [
   [/^\s*```/, "remove the Markdown fence"],
   [/^\s*\/\//, "remove the // comment"],
   [/\u00A0/, "replace the no-break spaces with plain ones"],
+  [/[“”]/, "replace the curly quotes with straight ones"],
+  [/^(<{7}|={7}|>{7})/, "settle the merge conflict"],
 ];
 
 /** Text without its byte order mark, and with Unix line ends. */
@@ -32,34 +36,37 @@ export function readYaml(text: string, tags: Tags, maxMiB: number): { documents:
   if (text.includes("\0") || text.includes("\uFFFD")) {
     return { error: "holds NUL or U+FFFD characters, so its file was not UTF-8; save it as UTF-8" };
   }
-  const lineCounter = new LineCounter();
-  const parsed = parseAllDocuments(normalise(text), {
+  const source = normalise(text);
+  const lines = new LineCounter();
+  // The library's own checks of keys and aliases take quadratic time, and count uses, not size.
+  const composer = new Composer({
     schema: "failsafe",
     customTags: ["null", ...tags],
     merge: true,
-    prettyErrors: false,
+    uniqueKeys: false,
     logLevel: "error",
-    lineCounter,
   });
-  const [fault] = parsed.flatMap((document) => [...document.errors, ...document.warnings]);
-  if (fault) {
-    const { line, col } = lineCounter.linePos(fault.pos[0]);
-    const source = normalise(text).split("\n")[line - 1] ?? "";
-    const cause =
-      DEBRIS.find(([pattern]) => pattern.test(source))?.[1] ??
-      CAUSES[fault.code] ??
-      "check the indentation and quoting";
-    return { error: `is not valid YAML or JSON at line ${line}, column ${col}: ${cause}` };
-  }
   try {
-    const documents = parsed.map((document): unknown => document.toJS({ maxAliasCount: 1000 }));
-    JSON.stringify(documents); // Throws on an alias inside its own anchor.
-    return { documents };
-  } catch {
-    return {
-      error: "has a YAML alias that is undefined, circular or used too often; quote a value that starts with *",
-    };
+    const parsed = [...composer.compose(shallowTokens(source, lines))];
+    parsed.forEach((document) => checkSyntax(document, source));
+    checkNodes(parsed, source, maxMiB);
+    return { documents: parsed.map((document): unknown => document.toJS({ maxAliasCount: -1 })) };
+  } catch (error) {
+    if (!(error instanceof YamlFault)) throw error;
+    const { line, col } = lines.linePos(error.offset);
+    return { error: `${error.verdict} at line ${line}, column ${col}: ${error.message}` };
   }
+}
+
+function checkSyntax({ errors, warnings }: Document, source: string): void {
+  const [fault] = [...errors, ...warnings];
+  if (!fault) return;
+  const [start, end] = fault.pos;
+  const lines = source.slice(source.lastIndexOf("\n", start) + 1, source.indexOf("\n", end) + 1 || undefined);
+  const debris = DEBRIS.find(([pattern]) => lines.split("\n").some((line) => pattern.test(line)))?.[1];
+  // A line that begins with a tab is taken for more of the value above it.
+  const tabs = fault.code.includes("IMPLICIT_KEY") && /^ *\t/m.test(lines) ? TABS : undefined;
+  throw new YamlFault(start, debris ?? tabs ?? CAUSES[fault.code] ?? "check the indentation and quoting");
 }
 
 /** An integer as Go's YAML readers take it: 0644 and 0o644 are octal, and underscores are ignored. */
