@@ -16,6 +16,8 @@ export interface ClusterJoin {
   caCertificate: pulumi.Input<string>;
   /** The token with which a worker asks for its certificate. Secret. */
   bootstrapToken: pulumi.Input<string>;
+  /** Names the cluster's last restore. Workers are replaced when it changes. Absent if there was none. */
+  lastRestore?: pulumi.Input<string>;
   /** Resolves when workers may take a change. */
   workersMayChange: pulumi.Input<boolean>;
   /** Resolves when every controller is ready. */

@@ -1,5 +1,7 @@
 // From checked arguments to the plain settings that rendering takes.
 import * as pulumi from "@pulumi/pulumi";
+import { etcdSetup } from "../etcd/settings";
+import { etcdImage } from "../etcd/versions";
 import { mergeFields } from "../node/kubelet";
 import { mirrored } from "../node/registries";
 import type {
@@ -18,9 +20,9 @@ import type { ControllersSpec, PoolSpec, SettingsSpec } from "./schema";
 
 export function sharedSettings(spec: SettingsSpec): SharedSettings {
   const { kubernetesVersion, network, selfHostedKubelet, registryMirrors } = spec;
-  const named = { ...defaultImages(kubernetesVersion), ...spec.images };
+  const named = { ...defaultImages(kubernetesVersion), etcd: etcdImage(spec.etcd.version), ...spec.images };
   const images = { ...named, ...mapValues(named, (image) => mirrored(image, registryMirrors)) };
-  return { kubernetesVersion, network, selfHostedKubelet, images, registryMirrors };
+  return { kubernetesVersion, network, selfHostedKubelet, images, registryMirrors, etcd: etcdSetup(spec) };
 }
 
 /** Secret, if there is a proxy. */

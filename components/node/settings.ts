@@ -1,4 +1,5 @@
 import type { Download, Images } from "../versions";
+import type { EtcdSetup } from "./etcd";
 
 /** A processor architecture. */
 export const Architecture = { Amd64: "amd64", Arm64: "arm64" } as const;
@@ -33,6 +34,7 @@ export interface SharedSettings {
   images: Images;
   registryMirrors: Record<string, string>;
   selfHostedKubelet: boolean;
+  etcd: EtcdSetup;
 }
 
 export interface ProxySettings {
