@@ -22,7 +22,8 @@ export function ignitionFile(file: NodeFile, locate?: ScriptLocator): IgnitionFi
 /** The record that apply-plan keeps, as a first boot leaves it. */
 function appliedRecord({ hash, machine, kubernetesVersion, enabled, files }: Plan): NodeFile {
   const paths = files.map((file) => file.path);
-  return plainFile(FILES.applied, stableJson({ hash, machine, kubernetesVersion, enabled, paths }) + "\n");
+  const restarts = Object.fromEntries(files.map((file) => [file.path, file.restarts]));
+  return plainFile(FILES.applied, stableJson({ hash, machine, kubernetesVersion, enabled, paths, restarts }) + "\n");
 }
 
 /** The Ignition config that brings a new machine to the state that `plan` describes. */

@@ -4,6 +4,7 @@ import type { NodeFile, NodeUnit } from "./files";
 import type { NodeModel } from "./model";
 import type { Snippet } from "./settings";
 import { type PlannedFile, plannedFile, splitUsersConfig, usersConfig } from "./snippet-parts";
+import { etcdVersionOf, oldestEtcdBefore } from "./upgrades";
 
 /** The flat list that assets/scripts/apply-plan carries out on a running node. */
 export interface Plan {
@@ -12,6 +13,8 @@ export interface Plan {
   /** Changes with what only a first boot can do; the node refuses a plan for another machine. */
   machine: string;
   kubernetesVersion: string;
+  /** A controller's etcd, if its image's tag says which, and the oldest release that this one may follow. */
+  etcd?: { version: string; follows: string };
   files: PlannedFile[];
   enabled: string[];
   images: NodeModel["images"];
@@ -45,10 +48,12 @@ export function toPlan(node: NodeModel, machine: string, locate?: ScriptLocator)
   ];
   const enabled = [...new Set([...node.units.filter(isInstallable).map((unit) => unit.name), ...users.enabled])];
   const state = files.map(({ path, mode, owner, sha512 }) => [path, mode, owner, sha512]);
+  const etcdVersion = node.images.docker.map(etcdVersionOf).find(Boolean);
   return {
     hash: fingerprint([machine, state, enabled]),
     machine,
     kubernetesVersion: node.kubernetesVersion,
+    etcd: etcdVersion === undefined ? undefined : { version: etcdVersion, follows: oldestEtcdBefore(etcdVersion) },
     files,
     enabled,
     images: node.images,

@@ -63,13 +63,14 @@ export class Balancers {
     return `/proc/${process.pid}/fd/${this.folderDescriptor}/${port}.sock`;
   }
 
-  private proxy(dnsName: string, { port, targets, healthCheck }: Listener): string {
+  private proxy(dnsName: string, { port, targets, healthCheck, endsConnections = true }: Listener): string {
     const address = this.addresses.get(dnsName)!;
     const name = `${address}-${port}`;
     const servers = (options: string): string[] =>
       targets.map(({ address, port }) => `  server ${address}-${port} ${address}:${port} ${options}`);
     const check = [
-      `check inter ${healthCheck.intervalSeconds}s on-marked-down shutdown-sessions`,
+      `check inter ${healthCheck.intervalSeconds}s`,
+      endsConnections ? "on-marked-down shutdown-sessions" : "",
       `rise ${healthCheck.healthyThreshold} fall ${healthCheck.unhealthyThreshold}`,
       healthCheck.port ? `port ${healthCheck.port}` : "",
       // AWS's check speaks no TLS 1.3.

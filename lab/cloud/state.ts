@@ -50,6 +50,8 @@ export interface Balancer {
 export interface Listener {
   port: number;
   targets: { address: string; port: number }[];
+  /** Whether a target that turns unhealthy loses its open connections. Default: true. */
+  endsConnections?: boolean;
   healthCheck: {
     protocol: string;
     path: string | null;

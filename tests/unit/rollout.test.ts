@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { neverReported, RESUME } from "../../components/aws/gates/waiting";
-import { versionProblems } from "../../components/node/status";
+import { versionProblems } from "../../components/node/upgrades";
 import { heartbeat, MINUTE, SECOND, SimulatedControllers } from "./support/simulated-controllers";
 
 const DEAD = { on: false };
@@ -241,7 +241,7 @@ describe("the rollout of controllers", () => {
       [...problems("1.34.9"), ...problems("1.37.0")],
       [
         "is 1.34.9, but controller-0 runs 1.35.4. Kubernetes cannot go back a minor version. Give a 1.35 release",
-        "is 1.37.0, but controller-0 runs 1.35.4. Upgrade one minor version at a time, with a `pulumi up` for each",
+        "is 1.37.0, but controller-0 runs 1.35.4. Upgrade one minor version at a time, with a `pulumi up` for each: first to a 1.36 release",
       ],
     );
   });

@@ -2,10 +2,12 @@
 import * as pulumi from "@pulumi/pulumi";
 import { seconds } from "../../cluster/fields";
 import { warn } from "../../cluster/parse";
+import { sharedSettings } from "../../cluster/resolve";
 import type { SettingsSpec } from "../../cluster/schema";
 import { checked, refuse } from "../../engine/failure";
 import { once } from "../../engine/ordering";
-import { beginsUpgrade, describeStage, isServing, versionProblems } from "../../node/status";
+import { describeStage, isServing } from "../../node/status";
+import { beginsUpgrade, replacementProblems, upgradeProblems } from "../../node/upgrades";
 import { StatusReader, type Survey } from "./heartbeats";
 import { type Controller, Rollout, sickUpgrade } from "./rollout";
 import { surroundingsOf } from "./waiting";
@@ -17,6 +19,8 @@ export interface GatedController {
   name: string;
   instanceType: string;
   configHash: pulumi.Output<string>;
+  /** Its `machineId`. */
+  machine?: pulumi.Output<string>;
   /** Registers its config and instance behind `turn`, and gives the instance's id. */
   launch(turn: pulumi.Output<pulumi.Resource[]>): pulumi.Output<string>;
 }
@@ -52,6 +56,17 @@ function warnOfSickControllers({ formed, heartbeats }: Survey, names: string[], 
   }
 }
 
+function warnOfFailedBackups({ heartbeats }: Survey, parent: pulumi.Resource): void {
+  const failed = Object.entries(heartbeats).filter(([, { backupError }]) => backupError);
+  warn(
+    failed.map(([name, { backupError }]) => ({
+      path: "backups",
+      message: `the last one of ${name} failed: ${backupError}`,
+    })),
+    parent,
+  );
+}
+
 /** Silence is judged against the other controllers, so that a wrong clock here refuses nothing. */
 function refuseUpgradeOfTheSick({ formed, heartbeats }: Survey, names: string[], kubernetesVersion: string): void {
   const known = Object.values(heartbeats);
@@ -68,7 +83,12 @@ function refuseUpgradeOfTheSick({ formed, heartbeats }: Survey, names: string[],
 export function gateControllers(
   subject: string,
   controllers: GatedController[],
-  args: { bucket: pulumi.Input<string>; settings: SettingsSpec; skipHealthChecks: boolean },
+  args: {
+    bucket: pulumi.Input<string>;
+    settings: SettingsSpec;
+    skipHealthChecks: boolean;
+    restoring?: pulumi.Input<boolean>;
+  },
   parent: pulumi.Resource,
 ): ControllerGates {
   const { kubernetesVersion, waitForReady, readyTimeout } = args.settings;
@@ -79,15 +99,26 @@ export function gateControllers(
 
   // Unset in a preview, which never waits.
   let running: { rollout: Rollout; changed: Promise<void> } | undefined;
-  // It depends on the bucket's name alone, so that it is known in just the previews where it matters.
-  const started = checked(args.bucket, async (bucket) => {
-    const reader = new StatusReader(bucket, parent);
-    const survey = await reader.survey();
-    refuse(subject, versionProblems(kubernetesVersion, survey.heartbeats));
-    if (pulumi.runtime.isDryRun()) {
-      if (!args.skipHealthChecks) refuseUpgradeOfTheSick(survey, names, kubernetesVersion);
-      return warnOfSickControllers(survey, names, parent);
-    }
+  // It depends on no config, so that it is known in just the previews where it matters.
+  const surveyed = checked(
+    { bucket: args.bucket, restoring: args.restoring ?? false },
+    async ({ bucket, restoring }) => {
+      const survey = await new StatusReader(bucket, parent).survey();
+      warnOfFailedBackups(survey, parent);
+      // A restore may go back to the versions of its backup, and needs no healthy member.
+      if (restoring) return { bucket, restoring, heartbeats: {} };
+      refuse(subject, upgradeProblems(sharedSettings(args.settings), survey.heartbeats));
+      if (pulumi.runtime.isDryRun()) {
+        if (!args.skipHealthChecks) refuseUpgradeOfTheSick(survey, names, kubernetesVersion);
+        warnOfSickControllers(survey, names, parent);
+      }
+      return { bucket, restoring, heartbeats: survey.heartbeats };
+    },
+  );
+  const machines = Object.fromEntries(controllers.map(({ name, machine }) => [name, machine]));
+  const started = checked([surveyed, machines] as const, ([{ bucket, restoring, heartbeats }, wanted]) => {
+    if (!args.skipHealthChecks) refuse(subject, replacementProblems(kubernetesVersion, wanted, heartbeats));
+    if (pulumi.runtime.isDryRun()) return;
 
     const steps = controllers.map(({ name, instanceType, configHash }): Controller => ({
       name,
@@ -103,7 +134,9 @@ export function gateControllers(
       waitForReady,
       timeoutMs: seconds(readyTimeout) * 1000,
       skipHealthChecks: args.skipHealthChecks,
+      restoring,
     };
+    const reader = new StatusReader(bucket, parent);
     const rollout = new Rollout(steps, options, () => reader.survey(), surroundingsOf(parent));
     running = { rollout, changed: rollout.changeAll() };
   });

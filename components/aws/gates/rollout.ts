@@ -1,6 +1,7 @@
 // The order in which controllers take a change. It knows nothing of resources: the pool asks it whose turn it is.
 import { failure } from "../../engine/failure";
-import { beginsUpgrade, describeStage, hasEtcd, isReady, isServing, type NodeStatus } from "../../node/status";
+import { describeStage, hasEtcd, isReady, isServing, type NodeStatus } from "../../node/status";
+import { beginsUpgrade } from "../../node/upgrades";
 import type { Survey } from "./heartbeats";
 import { neverReported, RESUME, type Surroundings } from "./waiting";
 import { SILENCE_MS, Watcher } from "./watcher";
@@ -18,6 +19,8 @@ export interface RolloutOptions {
   timeoutMs: number;
   waitForReady: boolean;
   skipHealthChecks: boolean;
+  /** Every member is to give up its data for a backup. */
+  restoring?: boolean;
 }
 
 /** What a controller must show before the rollout goes on. */
@@ -61,8 +64,10 @@ export class Rollout {
   async changeAll(): Promise<void> {
     const { formed } = await this.watcher.refresh();
     // On a first boot no member can be healthy before the others exist.
-    if (!formed || this.options.skipHealthChecks) {
+    if (!formed || this.options.skipHealthChecks || this.options.restoring) {
       await Promise.all(this.controllers.map((controller) => this.change(controller)));
+      // New workers must not join the data that is about to go.
+      if (formed && this.options.restoring) await this.gateAll(isServing, "The restore has not finished");
       return;
     }
     await this.takeStock();
@@ -88,8 +93,12 @@ export class Rollout {
     );
   }
 
-  async waitUntilReady(): Promise<void> {
-    await this.gate(new Map(this.controllers.map(({ name }) => [name, isReady])), "The cluster is not healthy");
+  waitUntilReady(): Promise<void> {
+    return this.gateAll(isReady, "The cluster is not healthy");
+  }
+
+  private gateAll(bar: Bar, heading: string): Promise<void> {
+    return this.gate(new Map(this.controllers.map(({ name }) => [name, bar])), heading);
   }
 
   private async change(controller: Controller): Promise<void> {
@@ -154,10 +163,11 @@ export class Rollout {
     await this.gate(new Map([[name, hasReported]]), heading);
     // A silent controller may be a working member that cannot report, and then this one soon finds the quorum.
     const deadline = this.surroundings.now() + (this.watcher.live(next.name) ? 0 : PATIENCE_MS);
-    return !(await this.watcher.until(
-      () => this.hasQuorum(),
+    const isFound = await this.watcher.until(
+      () => this.hasQuorum() || (!this.watcher.live(next.name) && this.isHopeless(name)),
       () => deadline,
-    ));
+    );
+    return !isFound;
   }
 
   private async gateAfter({ name }: Controller, later: Controller[]): Promise<void> {
@@ -172,7 +182,9 @@ export class Rollout {
       if (this.changed.has(other) || this.healthOf(other) === 3) bars.set(other, isServing);
     }
     const before = this.before[name];
-    if (before && isReady(before) && later.length > 0) bars.set(name, isReady);
+    // The last one's add-ons may need a pool's edit, so only an upgrade holds the pools for them.
+    const isUpgraded = before?.kubernetesVersion !== this.options.kubernetesVersion;
+    if (before && isReady(before) && (later.length > 0 || isUpgraded)) bars.set(name, isReady);
 
     // A fault that this update does nothing about is waited for only while it is mending.
     const serving = this.controllers.filter((each) => this.healthOf(each.name) === 3).length;
@@ -195,13 +207,13 @@ export class Rollout {
     );
   }
 
-  /** Waiting cannot help: the node has given up on this config, or it was dead and nothing has been done to it. */
+  /** Waiting cannot help: the node has given up on this config or has no data, or it was dead and nothing has been done to it. */
   private isHopeless(name: string): boolean {
     const [wanted, live, dead] = [this.changed.get(name), this.watcher.live(name), this.dead[name]];
-    if (live)
-      return (
-        live.node === wanted?.instanceId && live.failure?.final === true && live.failure.hash === wanted.configHash
-      );
+    if (live) {
+      const hasGivenUp = live.failure?.final === true && live.failure.hash === wanted?.configHash;
+      return live.node === wanted?.instanceId && (hasGivenUp || (live.dataLost && this.isAsWanted(name, live)));
+    }
     return dead !== undefined && dead.node === wanted?.instanceId && dead.instanceType === wanted.instanceType;
   }
 

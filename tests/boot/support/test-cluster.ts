@@ -17,6 +17,7 @@ export class TestCluster {
   args: ClusterArguments & Record<string, any>; // eslint-disable-line @typescript-eslint/no-explicit-any
   readonly folder: string;
   private kubectlProgram: string;
+  private stacksMade = 0;
 
   /**
    * Call it inside a `describe`: it adds the hooks that start and remove the lab.
@@ -36,6 +37,17 @@ export class TestCluster {
     });
     after("remove the lab", () => this.stop());
   }
+
+  /** Goes on with an empty stack in the same lab. */
+  async newStack(): Promise<void> {
+    const folder = path.join(this.folder, `stack-${++this.stacksMade}`);
+    mkdirSync(folder);
+    const project = path.join(this.folder, "package/tests/boot/program");
+    this.stack = await Stack.create({ aws: this.aws, folder, project, onLine: this.log });
+  }
+
+  readonly log = (line: string): void =>
+    appendFileSync(path.join(this.folder, "lab.log"), `${new Date().toISOString().slice(11, 19)} ${line}\n`);
 
   async preview(options: OperationOptions = {}): Promise<Result> {
     await this.configure();
@@ -105,22 +117,20 @@ export class TestCluster {
     assert.equal(await whyNoNodes(), undefined);
     rmSync(this.folder, { recursive: true, force: true });
     mkdirSync(this.folder, { recursive: true });
-    const progress = (line: string) =>
-      appendFileSync(path.join(this.folder, "lab.log"), `${new Date().toISOString().slice(11, 19)} ${line}\n`);
+    const progress = this.log;
     this.kubectlProgram = path.join(await installKubernetesTools(progress), "kubectl");
     this.aws = await LocalAws.start({ folder: this.folder, progress });
     this.cloud = await Cloud.start({ aws: this.aws, kubernetesVersions: this.kubernetesVersions, progress });
-    const project = this.copyProgram();
-    this.stack = await Stack.create({ aws: this.aws, folder: this.folder, project, onLine: progress });
+    this.copyProgram();
+    await this.newStack();
   }
 
   /** With the package, so that a build or an edit during a long run is not taken for a change to the cluster. */
-  private copyProgram(): string {
+  copyProgram(): void {
     const copy = path.join(this.folder, "package");
     for (const part of ["package.json", "dist", "assets", "tests/boot/program"]) {
       cpSync(path.join(repositoryRoot, part), path.join(copy, part), { recursive: true });
     }
-    return path.join(copy, "tests/boot/program");
   }
 
   private async stop(): Promise<void> {
