@@ -33,7 +33,7 @@ const documents = input(is.list(input(is.document), 100)).default([]);
 const nodeDefaults = {
   sshKeys: input(is.list(input(node.sshKey), 500)).default([]),
   snippets: documents,
-  kubelet: is.section({ config: is.freeForm.default({}), extraArgs: node.extraArgs.default({}) }).prefault({}),
+  kubelet: is.section({ config: node.kubeletConfig.default({}), extraArgs: node.extraArgs.default({}) }).prefault({}),
   os: is
     .section({
       channel: is.oneOf(FlatcarChannel).optional(),

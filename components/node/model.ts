@@ -7,6 +7,7 @@ import { proxyFiles } from "./proxy";
 import { containerdFiles } from "./registries";
 import type { NodeSettings, SharedSettings, Snippet } from "./settings";
 import { usersConfig } from "./snippet-parts";
+import { STAGES_BEFORE_SERVING } from "./status";
 
 /** Everything on one node, whatever its platform. */
 export interface NodeModel {
@@ -61,6 +62,7 @@ export function buildNode(shared: SharedSettings, settings: NodeSettings, role: 
   const environment = envFile({
     KUBERNETES_VERSION: shared.kubernetesVersion,
     KUBECTL_IMAGE: shared.images.kubectl,
+    STAGES_BEFORE_SERVING: STAGES_BEFORE_SERVING.join(" "),
     CNI: shared.network.cni,
     CNI_PLUGINS_URL: settings.cniPlugins.url,
     CNI_PLUGINS_SHA256: settings.cniPlugins.sha256,
