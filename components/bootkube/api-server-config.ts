@@ -1,4 +1,5 @@
 import { toYaml } from "../text";
+import type { Oidc } from "./schema";
 
 /** The balancer's health check has no credentials. Nothing else is open to a stranger. */
 const AUTHENTICATION = {
@@ -20,11 +21,32 @@ const AUDIT_POLICY = {
   ],
 };
 
-/** @param encryptionKey 32 bytes, in base64. */
-export function apiServerConfig(encryptionKey: string): Record<string, string> {
-  const providers = [{ secretbox: { keys: [{ name: "key1", secret: encryptionKey }] } }, { identity: {} }];
+function signIn(oidc: Oidc): object {
   return {
-    "config/authentication.yaml": toYaml(AUTHENTICATION),
+    issuer: { url: oidc.issuerUrl, audiences: [oidc.clientId], certificateAuthority: oidc.caCertificate },
+    claimMappings: {
+      username: { claim: oidc.usernameClaim, prefix: oidc.usernamePrefix },
+      groups: { claim: oidc.groupsClaim, prefix: oidc.groupsPrefix },
+    },
+    // With an empty prefix, a claim could otherwise name system:masters or a node.
+    userValidationRules: [
+      {
+        expression: "!user.username.startsWith('system:') && user.groups.all(group, !group.startsWith('system:'))",
+        message: "names that begin with system: are Kubernetes' own",
+      },
+    ],
+  };
+}
+
+/** @param encryptionKeys 32 bytes each, in base64. The first encrypts, and the others only decrypt. */
+export function apiServerConfig(encryptionKeys: string[], oidc?: Oidc): Record<string, string> {
+  // Every cluster writes under the same name, and the API server tries each key of that name.
+  const providers = [
+    ...encryptionKeys.map((secret) => ({ secretbox: { keys: [{ name: "key1", secret }] } })),
+    { identity: {} },
+  ];
+  return {
+    "config/authentication.yaml": toYaml({ ...AUTHENTICATION, jwt: oidc && [signIn(oidc)] }),
     "config/audit-policy.yaml": toYaml(AUDIT_POLICY),
     "config/encryption.yaml": toYaml({
       apiVersion: "apiserver.config.k8s.io/v1",

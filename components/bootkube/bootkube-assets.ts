@@ -1,17 +1,21 @@
 import * as pulumi from "@pulumi/pulumi";
 import * as random from "@pulumi/random";
 import type { ClusterSettings } from "../cluster/args";
-import type { TaintArgs } from "../cluster/node-args";
+import type { KubeletArgs, TaintArgs } from "../cluster/node-args";
 import { parseSettings } from "../cluster/parse";
 import { missingArguments } from "../cluster/read";
-import { sharedSettings } from "../cluster/resolve";
+import { proxySettings, sharedSettings } from "../cluster/resolve";
 import { refuse } from "../engine/failure";
 import { childName, typeToken } from "../engine/naming";
+import { certificateCredentials, kubeconfig } from "../kubeconfig";
+import { proxyEnvironment } from "../node/proxy";
 import type { EtcdCertificates } from "../pki/etcd-tls";
 import type { KubernetesCertificates } from "../pki/kubernetes-tls";
 import { base64, mapValues } from "../text";
-import { controllerAssets, type ControllerKeys } from "./controller-assets";
-import { certificateCredentials, kubeconfig } from "./kubeconfig";
+import type { EbsCsiDriverAccess, ServiceAccountIssuer } from "./args";
+import { createBootstrapTokens } from "./bootstrap-tokens";
+import { checkExtraArgs } from "./checks";
+import { controllerFiles, type ControllerKeys } from "./controller-assets";
 import { clusterManifests } from "./manifests";
 
 /** The arguments of `BootkubeAssets`. */
@@ -24,6 +28,8 @@ export interface BootkubeAssetsArgs {
   settings: ClusterSettings;
   /** The URL at which workers and people reach the API. Required. */
   apiEndpoint: pulumi.Input<string>;
+  /** Another URL of the API, for the admin kubeconfig alone. Default: `apiEndpoint`. */
+  adminEndpoint?: pulumi.Input<string>;
   /** Each controller's address, by name. The last by name applies the manifests. Required. */
   controllers: Record<string, pulumi.Input<string>>;
   /** The controllers' taints, which CoreDNS tolerates. Default: none. */
@@ -36,6 +42,14 @@ export interface BootkubeAssetsArgs {
   cloudProvider?: string;
   /** The config file of Equinix Metal's, which is kept in a Secret. Default: none. */
   cloudConfig?: pulumi.Input<string>;
+  /** The pools' own kubelet settings, by the key under which each is kept in the cluster. Default: none. */
+  poolKubelets?: Record<string, KubeletArgs>;
+  /** A second issuer of service-account tokens. Default: none. */
+  serviceAccountIssuer?: ServiceAccountIssuer;
+  /** Adds the EBS CSI driver and a default StorageClass. Default: none. */
+  ebsCsiDriver?: pulumi.Input<EbsCsiDriverAccess>;
+  /** Keys of other clusters, in base64, under which restored Secrets can still be read. Default: none. */
+  formerEncryptionKeys?: pulumi.Input<string[]>;
   /** Protects the key that encrypts Secrets in etcd. Default: true. */
   deletionProtection?: boolean;
 }
@@ -46,6 +60,8 @@ export class BootkubeAssets extends pulumi.ComponentResource {
   readonly kubeconfig: pulumi.Output<string>;
   /** The token with which a worker asks for its certificate. Secret. */
   readonly bootstrapToken: pulumi.Output<string>;
+  /** The key that encrypts Secrets in etcd, in base64. Secret. */
+  readonly encryptionKey: pulumi.Output<string>;
   /** Each controller's files, by paths such as `tls/ca.crt` and `static-manifests/kube-apiserver.yaml`. Secret. */
   readonly files: Record<string, pulumi.Output<Record<string, string>>>;
 
@@ -67,71 +83,90 @@ export class BootkubeAssets extends pulumi.ComponentResource {
       strangers.map((each) => ({ path: "etcd.members", message: `has no "${each}". Give EtcdTls every controller` })),
     );
     const settings = parseSettings(args.settings);
+    refuse(subject, checkExtraArgs(settings));
     super(typeToken("BootkubeAssets"), name, {}, opts);
     const shared = sharedSettings(settings);
     const { admin, ...kubernetes } = args.kubernetes;
 
-    const token = new random.RandomPassword(
-      childName(name, "bootstrap-token"),
-      { length: 22, upper: false, special: false },
-      { parent: this },
-    );
-    this.bootstrapToken = pulumi.secret(token.result.apply((text) => `${text.slice(0, 6)}.${text.slice(6)}`));
+    const bootstrapTokens = createBootstrapTokens(name, settings.bootstrapTokenRevision, this);
+    this.bootstrapToken = bootstrapTokens.current;
     const encryptionKey = new random.RandomBytes(
       childName(name, "encryption-key"),
       { length: 32 },
       { parent: this, protect: args.deletionProtection ?? true },
     );
+    this.encryptionKey = pulumi.secret(encryptionKey.base64);
 
+    const proxy = proxySettings(settings).apply((given) => proxyEnvironment(given, shared.network));
     const manifests = pulumi
       .output({
         clusterId: args.clusterId,
+        proxy,
         apiEndpoint: args.apiEndpoint,
-        bootstrapToken: this.bootstrapToken,
+        bootstrapTokens,
         extraManifests: settings.extraManifests,
         cloudConfig: args.cloudConfig ?? "",
+        ebsCsiDriver: args.ebsCsiDriver,
       })
       .apply((values) =>
         clusterManifests({
           ...values,
           shared,
+          settings,
           kubeletConfig: settings.kubelet.config,
+          poolKubeletConfigs: mapValues(args.poolKubelets ?? {}, ({ config = {} }) => config),
           controllerTaints: args.controllerTaints ?? [],
           cloudProvider: args.cloudProvider,
           cloudControllerImage: settings.images.cloudControllerManager,
+          metricsServer: settings.metricsServer,
         }),
       );
+    const controllerNames = Object.keys(args.controllers).sort();
     // Only the last carries them, so that no add-on is newer than any API server, and none is applied twice.
-    const carrier = Object.keys(args.controllers).sort().at(-1);
+    const carrier = controllerNames.at(-1);
+    const encryptionKeys = pulumi
+      .all([this.encryptionKey, args.formerEncryptionKeys ?? []])
+      .apply((all) => [...new Set(all.flat())]);
 
     this.files = mapValues(args.controllers, (address, controller) => {
       const keys: pulumi.Output<ControllerKeys> = pulumi.output({
         ...kubernetes,
-        encryptionKey: encryptionKey.base64,
+        encryptionKeys,
         etcdCaCertificate: args.etcd.caCertificate,
         etcdClient: args.etcd.client,
         etcdServer: args.etcd.members[controller].server,
         etcdPeer: args.etcd.members[controller].peer,
       });
+      const { clusterId, serviceAccountIssuer } = args;
+      const inputs = { address, clusterId, proxy, serviceAccountIssuer, oidc: settings.oidc };
       const files = pulumi
-        .output({ keys, address, clusterId: args.clusterId, carried: controller === carrier ? manifests : {} })
+        .output({ keys, inputs, carried: controller === carrier ? manifests : {} })
         .apply((known): Record<string, string> => ({
-          ...controllerAssets(shared, known.clusterId, known.address, known.keys),
+          ...controllerFiles(
+            { ...known.inputs, shared, settings, controllerCount: controllerNames.length },
+            known.keys,
+          ),
           ...known.carried,
         }));
       return pulumi.secret(files);
     });
 
     this.kubeconfig = pulumi.secret(
-      pulumi.output({ admin, server: args.apiEndpoint, ca: kubernetes.ca.certificate }).apply((known) =>
-        kubeconfig({
-          cluster: args.clusterName,
-          server: known.server,
-          authority: { "certificate-authority-data": base64(known.ca) },
-          user: `${args.clusterName}-admin`,
-          credentials: certificateCredentials(known.admin),
-        }),
-      ),
+      pulumi
+        .output({
+          admin,
+          server: args.adminEndpoint ?? args.apiEndpoint,
+          ca: kubernetes.caChain ?? kubernetes.ca.certificate,
+        })
+        .apply((known) =>
+          kubeconfig({
+            cluster: args.clusterName,
+            server: known.server,
+            authority: { "certificate-authority-data": base64(known.ca) },
+            user: `${args.clusterName}-admin`,
+            credentials: certificateCredentials(known.admin),
+          }),
+        ),
     );
     this.registerOutputs();
   }

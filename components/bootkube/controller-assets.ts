@@ -1,7 +1,8 @@
 import { LOCAL_API } from "../node/roles";
 import type { SharedSettings } from "../node/settings";
 import { apiServerConfig } from "./api-server-config";
-import { certificateCredentials, kubeconfig } from "./kubeconfig";
+import { certificateCredentials, kubeconfig } from "../kubeconfig";
+import type { ControllerInputs } from "./inputs";
 import { staticPods } from "./static-pods";
 
 interface Pair {
@@ -12,11 +13,12 @@ interface Pair {
 /** The keys of one controller. The keys of the etcd and aggregation CAs are not among them. */
 export interface ControllerKeys {
   ca: Pair;
+  caChain?: string;
   frontProxyCaCertificate: string;
   etcdCaCertificate: string;
   serviceAccountPublicKey: string;
   serviceAccountPrivateKey: string;
-  encryptionKey: string;
+  encryptionKeys: string[];
   apiServer: Pair;
   kubeletClient: Pair;
   frontProxyClient: Pair;
@@ -29,12 +31,7 @@ export interface ControllerKeys {
 }
 
 /** One controller's assets but the manifests, by their names under bootkube/. */
-export function controllerAssets(
-  shared: SharedSettings,
-  clusterId: string,
-  address: string,
-  keys: ControllerKeys,
-): Record<string, string> {
+export function controllerFiles(inputs: ControllerInputs, keys: ControllerKeys): Record<string, string> {
   const pairs: Record<string, Pair> = {
     ca: keys.ca,
     apiserver: keys.apiServer,
@@ -48,6 +45,7 @@ export function controllerAssets(
   const localKubeconfig = (user: string, pair: Pair): string =>
     kubeconfig({ cluster: "local", server: LOCAL_API, user, credentials: certificateCredentials(pair) });
   const assets: Record<string, string> = {
+    ...(keys.caChain !== undefined && { "tls/ca-chain.crt": keys.caChain }),
     "tls/front-proxy-ca.crt": keys.frontProxyCaCertificate,
     "tls/etcd/ca.crt": keys.etcdCaCertificate,
     "tls/service-account.pub": keys.serviceAccountPublicKey,
@@ -55,11 +53,24 @@ export function controllerAssets(
     "auth/bootkube.conf": localKubeconfig("bootkube", keys.bootkube),
     "auth/controller-manager.conf": localKubeconfig("controller-manager", keys.controllerManager),
     "auth/scheduler.conf": localKubeconfig("scheduler", keys.scheduler),
-    ...apiServerConfig(keys.encryptionKey),
+    ...apiServerConfig(keys.encryptionKeys, inputs.oidc),
   };
   for (const [name, pair] of Object.entries(pairs)) {
     assets[`tls/${name}.crt`] = pair.certificate;
     assets[`tls/${name}.key`] = pair.privateKey;
   }
-  return { ...assets, ...staticPods({ shared, clusterId, address, assets }) };
+  return { ...assets, ...staticPods({ ...inputs, assets }) };
+}
+
+/** @deprecated Use standInAssets. */
+export function controllerAssets(
+  shared: SharedSettings,
+  clusterId: string,
+  address: string,
+  keys: ControllerKeys,
+): Record<string, string> {
+  const none = { extraArgs: {} };
+  const settings = { apiServer: none, controllerManager: none, scheduler: none, kubeProxy: none };
+  const blank = new Proxy(keys, { get: (all, name) => (name === "encryptionKeys" ? [""] : all[name as "ca"]) });
+  return controllerFiles({ shared, clusterId, address, settings, proxy: {}, controllerCount: 1 }, blank);
 }

@@ -1,14 +1,16 @@
+import { seconds } from "../cluster/fields";
 import { assetPath } from "../node/roles";
-import type { SharedSettings } from "../node/settings";
 import { fingerprint, toYaml } from "../text";
 import { FOLDERS, PORTS } from "../versions";
-import { CONFIG_HASH, flagList, type Flags, hostPaths } from "./manifests/objects";
+import { type Component, type Flags, withExtraArgs } from "./flag-rules";
+import type { ControllerInputs } from "./inputs";
+import { KEY_SET_PATH } from "./issuer";
+import { CONFIG_HASH, flagList, hostPaths, variables } from "./manifests/objects";
 
-export interface ControlPlane {
-  shared: SharedSettings;
-  clusterId: string;
-  /** This controller's own. */
-  address: string;
+/** A pod sees each of these that one of its flags points into. */
+export const READABLE_FOLDERS = [FOLDERS.pki, FOLDERS.auth, FOLDERS.controlPlaneConfig];
+
+interface ControlPlane extends ControllerInputs {
   /** The assets that the flags name. */
   assets: Record<string, string>;
 }
@@ -21,9 +23,22 @@ interface StaticPod {
   probes: { live: string; ready: string };
   requests: { cpu: string; memory: string };
   writes?: string[];
+  environment?: Record<string, string>;
 }
 
-function apiServer({ shared: { images, network }, address }: ControlPlane): StaticPod {
+/** The first issuer signs, and all are accepted, so that a change of the first logs no pod out. */
+function issuerFlags({ shared, serviceAccountIssuer: outside }: ControlPlane): Flags {
+  const inside = `https://kubernetes.default.svc.${shared.network.clusterDomain}`;
+  return {
+    "service-account-issuer": outside?.signs ? [outside.url, inside] : [inside, ...(outside ? [outside.url] : [])],
+    "service-account-jwks-uri": outside?.signs ? `${outside.url}/${KEY_SET_PATH}` : undefined,
+    "api-audiences": inside,
+  };
+}
+
+function apiServer(controlPlane: ControlPlane): StaticPod {
+  const { images, network } = controlPlane.shared;
+  const { address, controllerCount, oidc, proxy } = controlPlane;
   return {
     name: "kube-apiserver",
     image: images.apiServer,
@@ -31,6 +46,8 @@ function apiServer({ shared: { images, network }, address }: ControlPlane): Stat
     probes: { live: "/livez?exclude=etcd", ready: "/readyz" },
     requests: { cpu: "250m", memory: "512Mi" },
     writes: [FOLDERS.auditLog],
+    // Every reader of the pod sees these, a proxy's password too, so only where it must reach an identity provider.
+    environment: oidc && proxy,
     flags: {
       "advertise-address": address,
       "secure-port": PORTS.api,
@@ -58,7 +75,7 @@ function apiServer({ shared: { images, network }, address }: ControlPlane): Stat
       "kubelet-client-key": assetPath("tls/apiserver-kubelet-client.key"),
       // A node's name need not resolve.
       "kubelet-preferred-address-types": "InternalIP",
-      "service-account-issuer": `https://kubernetes.default.svc.${network.clusterDomain}`,
+      ...issuerFlags(controlPlane),
       "service-account-key-file": assetPath("tls/service-account.pub"),
       "service-account-signing-key-file": assetPath("tls/service-account.key"),
       "requestheader-client-ca-file": assetPath("tls/front-proxy-ca.crt"),
@@ -68,6 +85,8 @@ function apiServer({ shared: { images, network }, address }: ControlPlane): Stat
       "requestheader-extra-headers-prefix": "X-Remote-Extra-",
       "proxy-client-cert-file": assetPath("tls/front-proxy-client.crt"),
       "proxy-client-key-file": assetPath("tls/front-proxy-client.key"),
+      // It fails /readyz and serves on, until the balancer has turned to the others.
+      "shutdown-delay-duration": controllerCount > 1 ? "20s" : undefined,
       // Open watches would otherwise hold a restart for a minute.
       "shutdown-watch-termination-grace-period": "5s",
     },
@@ -88,7 +107,7 @@ function apiClientFlags(kubeconfig: string): Flags {
   };
 }
 
-function controllerManager({ shared: { images, network }, clusterId }: ControlPlane): StaticPod {
+function controllerManager({ shared: { images, network }, clusterId, assets }: ControlPlane): StaticPod {
   return {
     name: "kube-controller-manager",
     image: images.controllerManager,
@@ -106,7 +125,7 @@ function controllerManager({ shared: { images, network }, clusterId }: ControlPl
       // No controller works until each has its account and token, which takes seconds at the default of 20 a second.
       "kube-api-qps": 100,
       "kube-api-burst": 200,
-      "root-ca-file": assetPath("tls/ca.crt"),
+      "root-ca-file": assetPath("tls/ca-chain.crt" in assets ? "tls/ca-chain.crt" : "tls/ca.crt"),
       "cluster-signing-cert-file": assetPath("tls/ca.crt"),
       "cluster-signing-key-file": assetPath("tls/ca.key"),
       "service-account-private-key-file": assetPath("tls/service-account.key"),
@@ -130,9 +149,7 @@ function manifest(pod: StaticPod, assets: Record<string, string>): string {
   const named = new Set(Object.values(pod.flags));
   const reads = Object.entries(assets).filter(([name]) => named.has(assetPath(name)));
   // Folders, not files: a file that is replaced by a rename would stay old inside the container.
-  const folders = [FOLDERS.pki, FOLDERS.auth, FOLDERS.controlPlaneConfig].filter((folder) =>
-    reads.some(([name]) => assetPath(name).startsWith(`${folder}/`)),
-  );
+  const folders = READABLE_FOLDERS.filter((folder) => [...named].some((value) => `${value}`.includes(`${folder}/`)));
   const { volumes, volumeMounts } = hostPaths([
     ...folders.map((path) => ({ path, readOnly: true })),
     ...(pod.writes ?? []).map((path) => ({ path })),
@@ -143,7 +160,9 @@ function manifest(pod: StaticPod, assets: Record<string, string>): string {
     failureThreshold,
     timeoutSeconds: 15,
   });
+  const delay = pod.flags["shutdown-delay-duration"];
   const spec = {
+    terminationGracePeriodSeconds: delay && seconds(`${delay}`) + 30,
     hostNetwork: true,
     priorityClassName: "system-node-critical",
     priority: 2000001000,
@@ -153,6 +172,7 @@ function manifest(pod: StaticPod, assets: Record<string, string>): string {
         name: pod.name,
         image: pod.image,
         command: [pod.name, ...flagList(pod.flags)],
+        env: variables(pod.environment ?? {}),
         resources: { requests: pod.requests },
         securityContext: { allowPrivilegeEscalation: false },
         startupProbe: probe(pod.probes.live, 1, 300),
@@ -175,8 +195,10 @@ function manifest(pod: StaticPod, assets: Record<string, string>): string {
 
 export function staticPods(controlPlane: ControlPlane): Record<string, string> {
   return Object.fromEntries(
-    [apiServer, controllerManager, scheduler]
-      .map((describe) => describe(controlPlane))
-      .map((pod) => [`static-manifests/${pod.name}.yaml`, manifest(pod, controlPlane.assets)]),
+    Object.entries({ apiServer, controllerManager, scheduler }).map(([key, describe]) => {
+      const [component, pod] = [key as Component, describe(controlPlane)];
+      const flags = withExtraArgs(component, pod.flags, controlPlane.settings[component].extraArgs);
+      return [`static-manifests/${pod.name}.yaml`, manifest({ ...pod, flags }, controlPlane.assets)];
+    }),
   );
 }

@@ -1,5 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import { BootkubeAssets } from "../bootkube/bootkube-assets";
+import { BootkubeAssets, type BootkubeAssetsArgs } from "../bootkube/bootkube-assets";
 import { earliest } from "../pki/authority";
 import { EtcdTls } from "../pki/etcd-tls";
 import { KubernetesTls } from "../pki/kubernetes-tls";
@@ -8,15 +8,19 @@ import type { ClusterJoin } from "./join";
 import { settingsOf } from "./parse";
 import type { Foundation } from "./platform";
 import { controllerTaints } from "./resolve";
+import { allPools } from "./schema";
 
-export interface ControlPlanePlace {
+type PassedOn = "cloudProvider" | "cloudConfig" | "serviceAccountIssuer" | "ebsCsiDriver" | "formerEncryptionKeys";
+
+export interface ControlPlanePlace extends Pick<BootkubeAssetsArgs, PassedOn> {
+  /** Where nodes reach the API. */
   apiHost: pulumi.Input<string>;
+  /** Where people do, if that is another name. */
+  adminHost?: pulumi.Input<string>;
   /** Further addresses for the API server's certificate. */
-  otherHosts?: string[];
+  otherHosts?: pulumi.Input<string>[];
   /** Each controller's address, by name. */
   controllers: Record<string, pulumi.Input<string>>;
-  cloudProvider?: string;
-  cloudConfig?: pulumi.Input<string>;
 }
 
 export interface ControlPlane {
@@ -26,23 +30,40 @@ export interface ControlPlane {
   access: Pick<ClusterJoin, "apiEndpoint" | "caCertificate" | "bootstrapToken">;
   children: pulumi.Resource[];
   kubeconfig: pulumi.Output<string>;
+  /** The URL in that kubeconfig. */
+  adminEndpoint: pulumi.Output<string>;
+  serviceAccountPublicKey: pulumi.Output<string>;
+  /** Of Secrets in etcd, in base64. */
+  encryptionKey: pulumi.Output<string>;
   expireAt: pulumi.Output<string>;
 }
 
 /** The part of a cluster that is the same on every platform: its certificates and its bootkube assets. */
 export function createControlPlane(
   { name, spec, clusterId, childOptions }: Foundation,
-  place: ControlPlanePlace,
+  { apiHost, adminHost = apiHost, otherHosts = [], controllers, ...passedOn }: ControlPlanePlace,
 ): ControlPlane {
   const { deletionProtection, network } = spec;
-  const apiEndpoint = pulumi.interpolate`https://${place.apiHost}:${PORTS.api}`;
-  const etcd = new EtcdTls(name, { members: place.controllers, deletionProtection }, childOptions);
+  const { ca, ...terms } = spec.certificates;
+  const [apiEndpoint, adminEndpoint] = [apiHost, adminHost].map(
+    (host) => pulumi.interpolate`https://${host}:${PORTS.api}`,
+  );
+  const hosts = [apiHost, adminHost, ...otherHosts, ...Object.values(controllers)];
+  // Only those with a config of their own, so that adding a plain pool changes no controller.
+  const poolKubelets = allPools(spec)
+    .map(([path, { kubelet }]) => [path, kubelet] as const)
+    .filter(([, { config }]) => Object.keys(config).length > 0);
+  const etcd = new EtcdTls(name, { members: controllers, terms, deletionProtection }, childOptions);
   const kubernetes = new KubernetesTls(
     name,
     {
-      apiHosts: [place.apiHost, ...(place.otherHosts ?? []), ...Object.values(place.controllers)],
+      apiHosts: pulumi
+        .all([pulumi.output(hosts), pulumi.output(spec.apiServer.extraSans)])
+        .apply(([ours, extra]) => [...ours, ...extra.toSorted()]),
       serviceCidr: network.serviceCidr,
       clusterDomain: network.clusterDomain,
+      terms,
+      ca,
       deletionProtection,
     },
     childOptions,
@@ -54,22 +75,26 @@ export function createControlPlane(
       clusterId,
       settings: settingsOf(spec),
       apiEndpoint,
-      controllers: place.controllers,
+      adminEndpoint,
+      controllers,
+      poolKubelets: Object.fromEntries(poolKubelets),
       controllerTaints: controllerTaints(spec.controllers),
       kubernetes: kubernetes.certificates,
       etcd: etcd.certificates,
-      cloudProvider: place.cloudProvider,
-      cloudConfig: place.cloudConfig,
+      ...passedOn,
       deletionProtection,
     },
     childOptions,
   );
-  const { files, bootstrapToken, kubeconfig } = bootkube;
+  const { files, bootstrapToken, kubeconfig, encryptionKey } = bootkube;
   return {
     files,
     access: { apiEndpoint, bootstrapToken, caCertificate: kubernetes.certificates.ca.certificate },
     children: [etcd, kubernetes, bootkube],
     kubeconfig,
+    adminEndpoint,
+    serviceAccountPublicKey: pulumi.output(kubernetes.certificates.serviceAccountPublicKey),
+    encryptionKey,
     expireAt: earliest([etcd.expireAt, kubernetes.expireAt]),
   };
 }

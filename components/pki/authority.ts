@@ -1,10 +1,8 @@
+import { X509Certificate } from "node:crypto";
 import * as pulumi from "@pulumi/pulumi";
 import * as tls from "@pulumi/tls";
 import { childName } from "../engine/naming";
-
-const YEAR_HOURS = 365 * 24;
-/** Eight months, so that a one-year certificate is replaced with at least four left. */
-const RENEWAL_PERIOD_MS = ((YEAR_HOURS * 2) / 3) * 3_600_000;
+import { hoursOf, type Period, periodAt, type Terms } from "./lifetimes";
 
 export const P256 = { algorithm: "ECDSA", ecdsaCurve: "P256" };
 const RSA = { algorithm: "RSA", rsaBits: 2048 };
@@ -24,57 +22,94 @@ export interface Leaf {
   dnsNames?: pulumi.Input<pulumi.Input<string>[]>;
   ipAddresses?: pulumi.Input<pulumi.Input<string>[]>;
   rsa?: boolean;
-}
-
-export function renewalPeriod(caStart: string, now: number): number {
-  return Math.max(0, Math.floor((now - Date.parse(caStart)) / RENEWAL_PERIOD_MS));
+  /** Default: `validity`. */
+  lifetime?: string;
 }
 
 export function earliest(times: pulumi.Output<string>[]): pulumi.Output<string> {
   return pulumi.all(times).apply((all) => new Date(Math.min(...all.map(Date.parse))).toISOString());
 }
 
-/** A ten-year CA that issues one-year certificates. */
+export interface AuthorityOptions {
+  parent: pulumi.Resource;
+  protect: boolean;
+  terms: Terms;
+  /** A CA to use, in place of a new one. */
+  given?: KeyPair;
+}
+
+/** A CA, and the times between which it is valid. */
+interface Ca {
+  pair: KeyPair;
+  start: pulumi.Output<string>;
+  end: pulumi.Output<string>;
+}
+
+function createCa(name: string, commonName: string, { parent, protect, terms }: AuthorityOptions): Ca {
+  const key = new tls.PrivateKey(name, P256, { parent, protect });
+  const certificate = new tls.SelfSignedCert(
+    name,
+    {
+      privateKeyPem: key.privateKeyPem,
+      subject: { commonName },
+      isCaCertificate: true,
+      setSubjectKeyId: true,
+      validityPeriodHours: hoursOf(terms.caValidity),
+      allowedUses: ["cert_signing", "crl_signing", "digital_signature"],
+    },
+    { parent, protect },
+  );
+  return {
+    pair: { certificate: certificate.certPem, privateKey: pulumi.secret(key.privateKeyPem) },
+    start: certificate.validityStartTime,
+    end: certificate.validityEndTime,
+  };
+}
+
+/** Without its issuers: whatever else they signed must be no identity in this cluster. */
+function givenCa({ certificate, privateKey }: KeyPair): Ca {
+  const own = pulumi.output(certificate).apply((chain) => new X509Certificate(chain).toString());
+  const time = (field: "validFrom" | "validTo"): pulumi.Output<string> =>
+    pulumi.unsecret(own.apply((pem) => new Date(new X509Certificate(pem)[field]).toISOString()));
+  return { pair: { certificate: own, privateKey }, start: time("validFrom"), end: time("validTo") };
+}
+
+/** Issues the certificates of one CA, anew in each period. */
 export class Authority {
   readonly pair: KeyPair;
+  readonly start: pulumi.Output<string>;
+  readonly end: pulumi.Output<string>;
   /** When the CA, and each certificate issued so far, ends. */
   readonly expiries: pulumi.Output<string>[];
-  private readonly period: pulumi.Output<string>;
+  private readonly now = Date.now();
 
   constructor(
     private readonly name: string,
     commonName: string,
-    private readonly parent: pulumi.Resource,
-    protect: boolean,
+    private readonly options: AuthorityOptions,
   ) {
-    const key = new tls.PrivateKey(name, P256, { parent, protect });
-    const certificate = new tls.SelfSignedCert(
-      name,
-      {
-        privateKeyPem: key.privateKeyPem,
-        subject: { commonName },
-        isCaCertificate: true,
-        setSubjectKeyId: true,
-        validityPeriodHours: 10 * YEAR_HOURS,
-        allowedUses: ["cert_signing", "crl_signing", "digital_signature"],
-      },
-      { parent, protect },
-    );
-    this.pair = { certificate: certificate.certPem, privateKey: pulumi.secret(key.privateKeyPem) };
-    this.expiries = [certificate.validityEndTime];
-    this.period = certificate.validityStartTime.apply((start) => String(renewalPeriod(start, Date.now())));
+    const ca = options.given ? givenCa(options.given) : createCa(name, commonName, options);
+    ({ pair: this.pair, start: this.start, end: this.end } = ca);
+    this.expiries = [ca.end];
+  }
+
+  period(lifetime = this.options.terms.validity): pulumi.Output<Period> {
+    return this.start.apply((start) => periodAt(this.now, start, this.options.terms, lifetime));
   }
 
   issue(leafName: string, leaf: Leaf): KeyPair {
     const name = childName(this.name, leafName);
-    const opts = { parent: this.parent };
+    const { parent, terms } = this.options;
+    const { lifetime = terms.validity } = leaf;
+    const opts = { parent };
+    const serialNumber = pulumi.interpolate`${this.period(lifetime).name}${terms.revision > 0 ? `-r${terms.revision}` : ""}`;
     const key = new tls.PrivateKey(name, leaf.rsa ? RSA : P256, opts);
     const request = new tls.CertRequest(
       name,
       {
         privateKeyPem: key.privateKeyPem,
         // A new period is a new request. The provider's own early renewal is not known to fire under Pulumi.
-        subject: { commonName: leaf.commonName, organization: leaf.organization, serialNumber: this.period },
+        subject: { commonName: leaf.commonName, organization: leaf.organization, serialNumber },
         dnsNames: leaf.dnsNames,
         ipAddresses: leaf.ipAddresses,
       },
@@ -86,7 +121,7 @@ export class Authority {
         certRequestPem: request.certRequestPem,
         caCertPem: this.pair.certificate,
         caPrivateKeyPem: this.pair.privateKey,
-        validityPeriodHours: YEAR_HOURS,
+        validityPeriodHours: hoursOf(lifetime),
         allowedUses: ["digital_signature", ...(leaf.rsa ? ["key_encipherment"] : []), ...leaf.uses],
       },
       opts,

@@ -1,6 +1,16 @@
+import { createPrivateKey, X509Certificate } from "node:crypto";
+import { when } from "../cluster/checks";
+import { plainPart } from "../cluster/read";
 import type { ClusterSpec } from "../cluster/schema";
 import type { Findings } from "../problems";
 
-export function checkPki(_spec: ClusterSpec): Partial<Findings> {
-  return {};
+export function checkPki({ certificates: { ca } }: ClusterSpec): Partial<Findings> {
+  const [chain, key] = [plainPart(ca?.certificate), plainPart(ca?.privateKey)];
+  return {
+    problems: when(
+      chain && key && !new X509Certificate(chain).checkPrivateKey(createPrivateKey(key)),
+      "certificates.ca.privateKey",
+      "is not the key of the first certificate in certificates.ca.certificate. Give the CA's own key, and its own certificate first",
+    ),
+  };
 }

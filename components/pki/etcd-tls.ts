@@ -4,12 +4,17 @@ import { input } from "../cluster/outputs";
 import { readArguments } from "../cluster/read";
 import { childName, typeToken } from "../engine/naming";
 import { mapValues } from "../text";
+import type { CertificateTerms } from "./args";
 import { Authority, earliest, type KeyPair, type Leaf } from "./authority";
+import { termsSchema } from "./schema";
+import { warnOfCaEnd } from "./warnings";
 
 /** The arguments of `EtcdTls`. */
 export interface EtcdTlsArgs {
   /** Each member's IP address, by the member's name. Required. */
   members: Record<string, pulumi.Input<string>>;
+  /** Lifetimes and renewal. Default: a ten-year CA, and one-year certificates. */
+  terms?: CertificateTerms;
   /** Protects the CA. Default: true. */
   deletionProtection?: boolean;
 }
@@ -38,6 +43,7 @@ const schema = is.section({
     input(is.ipv4Address),
     9,
   ),
+  terms: termsSchema,
   deletionProtection: is.flag.default(true),
 });
 
@@ -49,9 +55,11 @@ export class EtcdTls extends pulumi.ComponentResource {
   readonly expireAt: pulumi.Output<string>;
 
   constructor(name: string, args: EtcdTlsArgs, opts?: pulumi.ComponentResourceOptions) {
-    const { members, deletionProtection } = readArguments(`The etcd certificates "${name}"`, schema, args);
+    const { members, terms, deletionProtection } = readArguments(`The etcd certificates "${name}"`, schema, args);
     super(typeToken("EtcdTls"), name, {}, opts);
-    const ca = new Authority(childName(name, "etcd-ca"), "etcd-ca", this, deletionProtection);
+    const options = { parent: this, protect: deletionProtection, terms };
+    const ca = new Authority(childName(name, "etcd-ca"), "etcd-ca", options);
+    warnOfCaEnd("etcd's CA", ca, this);
     this.certificates = {
       caCertificate: ca.pair.certificate,
       client: ca.issue("apiserver-client", { commonName: "kube-apiserver-etcd-client", uses: ["client_auth"] }),

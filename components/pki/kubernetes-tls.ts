@@ -6,16 +6,23 @@ import * as is from "../cluster/fields";
 import { input } from "../cluster/outputs";
 import { readArguments } from "../cluster/read";
 import { childName, typeToken } from "../engine/naming";
+import type { CertificateTerms } from "./args";
 import { Authority, earliest, type KeyPair, P256 } from "./authority";
+import { apiHost, ownCaSchema, termsSchema } from "./schema";
+import { warnOfCaEnd, warnOfRenewal } from "./warnings";
 
 /** The arguments of `KubernetesTls`. */
 export interface KubernetesTlsArgs {
   /** The names and addresses by which the API is reached from outside the pod network. Required. */
-  apiHosts: pulumi.Input<string>[];
+  apiHosts: pulumi.Input<pulumi.Input<string>[]>;
   /** The range of Service addresses. Required. */
   serviceCidr: string;
   /** The cluster's DNS domain. Required. */
   clusterDomain: string;
+  /** Lifetimes and renewal. Default: ten-year CAs, and one-year certificates. */
+  terms?: CertificateTerms;
+  /** Your own Kubernetes CA. An intermediate may be followed by its issuers. Default: a new one. */
+  ca?: KeyPair;
   /** Protects the CAs and the service-account key. Default: true. */
   deletionProtection?: boolean;
 }
@@ -24,6 +31,8 @@ export interface KubernetesTlsArgs {
 export interface KubernetesCertificates {
   /** The cluster's CA. Controllers hold its key, to sign the kubelets' certificates. */
   ca: KeyPair;
+  /** Your own CA's certificate and its issuers', in PEM, for clients of the API. Absent if the package made the CA. */
+  caChain?: pulumi.Input<string>;
   /** The certificate of the aggregation layer's CA, in PEM. */
   frontProxyCaCertificate: pulumi.Input<string>;
   /** The key that verifies service-account tokens, in PEM. */
@@ -46,14 +55,12 @@ export interface KubernetesCertificates {
   admin: KeyPair;
 }
 
-const host = is.text("a DNS name or an address, with no scheme or port", (clean) =>
-  isIP(clean) || is.DNS_NAME.test(clean.toLowerCase()) ? clean : undefined,
-);
-
 const schema = is.section({
-  apiHosts: is.list(input(host), 100),
+  apiHosts: input(is.list(input(apiHost), 200)),
   serviceCidr: is.cidr(12, 28),
   clusterDomain: is.dnsName,
+  terms: termsSchema,
+  ca: ownCaSchema,
   deletionProtection: is.flag.default(true),
 });
 
@@ -68,11 +75,15 @@ export class KubernetesTls extends pulumi.ComponentResource {
     const spec = readArguments(`The Kubernetes certificates "${name}"`, schema, args);
     super(typeToken("KubernetesTls"), name, {}, opts);
     const protect = spec.deletionProtection;
-    const ca = new Authority(childName(name, "ca"), "kubernetes-ca", this, protect);
-    const frontProxyCa = new Authority(childName(name, "front-proxy-ca"), "front-proxy-ca", this, protect);
+    const options = { parent: this, protect, terms: spec.terms };
+    const ca = new Authority(childName(name, "ca"), "kubernetes-ca", { ...options, given: spec.ca });
+    const frontProxyCa = new Authority(childName(name, "front-proxy-ca"), "front-proxy-ca", options);
+    warnOfCaEnd("the Kubernetes CA", ca, this);
+    warnOfCaEnd("the aggregation layer's CA", frontProxyCa, this);
+    warnOfRenewal(childName(name, "renewal"), frontProxyCa, this);
     const serviceAccount = new tls.PrivateKey(childName(name, "service-account"), P256, { parent: this, protect });
-    const client = (leaf: string, commonName: string, organization?: string): KeyPair =>
-      ca.issue(leaf, { commonName, organization, uses: ["client_auth"] });
+    const client = (leaf: string, commonName: string, organization?: string, lifetime?: string): KeyPair =>
+      ca.issue(leaf, { commonName, organization, lifetime, uses: ["client_auth"] });
 
     const service = ["kubernetes", "default", "svc", spec.clusterDomain];
     const builtIn = [
@@ -81,10 +92,11 @@ export class KubernetesTls extends pulumi.ComponentResource {
       "127.0.0.1",
       apiServiceAddress(spec.serviceCidr),
     ];
-    const hosts = pulumi.all(spec.apiHosts).apply((given) => [...new Set([...builtIn, ...given])]);
+    const hosts = pulumi.output(spec.apiHosts).apply((given) => [...new Set([...builtIn, ...given])]);
 
     this.certificates = {
       ca: ca.pair,
+      caChain: spec.ca?.certificate,
       frontProxyCaCertificate: frontProxyCa.pair.certificate,
       serviceAccountPublicKey: serviceAccount.publicKeyPem,
       serviceAccountPrivateKey: pulumi.secret(serviceAccount.privateKeyPem),
@@ -101,7 +113,7 @@ export class KubernetesTls extends pulumi.ComponentResource {
       controllerManager: client("controller-manager", "system:kube-controller-manager"),
       scheduler: client("scheduler", "system:kube-scheduler"),
       bootkube: client("bootkube", "bootkube", "system:masters"),
-      admin: client("admin", "admin", "system:masters"),
+      admin: client("admin", "admin", "system:masters", spec.terms.adminValidity),
     };
     this.expireAt = earliest([...ca.expiries, ...frontProxyCa.expiries]);
     this.registerOutputs();

@@ -1,20 +1,21 @@
 import { LOCAL_API } from "../../node/roles";
-import { base64, fingerprint } from "../../text";
 import { LABELS } from "../../versions";
+import type { Flags } from "../flag-rules";
+import type { ClusterInputs } from "../inputs";
 import {
   accountSubject,
   apiVariables,
   bind,
   flagList,
-  type Flags,
   grant,
+  hostDaemonSet,
   type KubernetesObject,
-  namespaced,
   type Rule,
   rule,
+  secret,
   serviceAccount,
-  workload,
 } from "./objects";
+import { proxySources } from "./proxy";
 
 const NAME = "cloud-controller-manager";
 
@@ -30,6 +31,7 @@ const RULES = [
 interface Manager {
   image: string;
   flags: Flags;
+  proxy: ClusterInputs["proxy"];
   rules?: Rule[];
   /** Its config file, which holds a key. */
   config?: string;
@@ -37,14 +39,19 @@ interface Manager {
 
 const CONFIG = { secret: "metal-cloud-config", folder: "/etc/cloud-sa", file: "cloud-sa.json" };
 
-export function awsCloudController(image: string, clusterId: string): KubernetesObject[] {
-  return cloudController({ image, flags: { "cloud-provider": "aws", "cluster-name": clusterId } });
+export function awsCloudController({ shared, clusterId, proxy }: ClusterInputs): KubernetesObject[] {
+  return cloudController({
+    image: shared.images.cloudControllerManager,
+    proxy,
+    flags: { "cloud-provider": "aws", "cluster-name": clusterId },
+  });
 }
 
-export function equinixCloudController(image: string, config: string): KubernetesObject[] {
+export function equinixCloudController({ proxy }: ClusterInputs, image: string, config: string): KubernetesObject[] {
   return cloudController({
     image,
     config,
+    proxy,
     flags: { "cloud-provider": "equinixmetal", "cloud-config": `${CONFIG.folder}/${CONFIG.file}` },
     // It takes the id of kube-system for the cluster's.
     rules: [rule("", ["namespaces"], ["get"])],
@@ -52,7 +59,7 @@ export function equinixCloudController(image: string, config: string): Kubernete
 }
 
 /** Only the controllers for nodes run: balancers and security groups made behind Pulumi's back would block a destroy. */
-function cloudController({ image, flags, rules = [], config }: Manager): KubernetesObject[] {
+function cloudController({ image, flags, proxy, rules = [], config }: Manager): KubernetesObject[] {
   const forNodesOnly: Flags = {
     "configure-cloud-routes": false,
     controllers: "cloud-node-controller,cloud-node-lifecycle-controller",
@@ -63,6 +70,7 @@ function cloudController({ image, flags, rules = [], config }: Manager): Kuberne
     image,
     args: flagList({ ...flags, ...forNodesOnly }),
     env: apiVariables(LOCAL_API),
+    envFrom: proxySources(proxy),
     resources: { requests: { cpu: "50m", memory: "64Mi" } },
     securityContext: { allowPrivilegeEscalation: false },
     volumeMounts: config && [{ name: "config", mountPath: CONFIG.folder, readOnly: true }],
@@ -73,21 +81,17 @@ function cloudController({ image, flags, rules = [], config }: Manager): Kuberne
     serviceAccount(NAME),
     ...grant("ClusterRole", NAME, [...RULES, ...rules], accountSubject(NAME)),
     bind("Role", NAME, "extension-apiserver-authentication-reader", accountSubject(NAME)),
-    ...(config ? [namespaced("v1", "Secret", CONFIG.secret, { data: { [CONFIG.file]: base64(config) } })] : []),
-    workload({
-      kind: "DaemonSet",
+    ...(config ? [secret(CONFIG.secret, { [CONFIG.file]: config })] : []),
+    // On the host's network, as the metadata service answers no pod that is a hop away.
+    hostDaemonSet({
       name: NAME,
-      configHash: config && fingerprint(config),
+      reads: { config, proxy },
       pod: {
-        serviceAccountName: NAME,
-        // The metadata service answers no pod that is a hop away.
-        hostNetwork: true,
         priorityClassName: "system-cluster-critical",
         nodeSelector: { [LABELS.controller]: "true" },
         affinity: {
           nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: [onControllers] } },
         },
-        tolerations: [{ operator: "Exists" }],
         containers: [container],
         volumes: config && [{ name: "config", secret: { secretName: CONFIG.secret } }],
       },

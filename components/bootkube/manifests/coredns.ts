@@ -3,12 +3,14 @@ import type { SharedSettings, Taint } from "../../node/settings";
 import {
   accountSubject,
   configMap,
+  CONFINED,
+  deployment,
   grant,
   type KubernetesObject,
+  labelled,
   namespaced,
   rule,
   serviceAccount,
-  workload,
 } from "./objects";
 
 const NAME = "coredns";
@@ -49,11 +51,7 @@ export function coreDns({ images, network }: SharedSettings, controllerTaints: T
     args: ["-conf", "/etc/coredns/Corefile"],
     ports: ports.map(({ port, ...rest }) => ({ ...rest, containerPort: port })),
     resources: { requests: { cpu: "100m", memory: "70Mi" }, limits: { memory: "256Mi" } },
-    securityContext: {
-      allowPrivilegeEscalation: false,
-      readOnlyRootFilesystem: true,
-      capabilities: { drop: ["ALL"], add: ["NET_BIND_SERVICE"] },
-    },
+    securityContext: { ...CONFINED, capabilities: { drop: ["ALL"], add: ["NET_BIND_SERVICE"] } },
     livenessProbe: { httpGet: { path: "/health", port: 8080 }, initialDelaySeconds: 60, failureThreshold: 5 },
     readinessProbe: { httpGet: { path: "/ready", port: 8181 }, periodSeconds: 2 },
     volumeMounts: [{ name: "config", mountPath: "/etc/coredns", readOnly: true }],
@@ -62,7 +60,11 @@ export function coreDns({ images, network }: SharedSettings, controllerTaints: T
     rule("", ["endpoints", "services", "pods", "namespaces"], ["list", "watch"]),
     rule("discovery.k8s.io", ["endpointslices"], ["list", "watch"]),
   ];
-  const apart = { topologyKey: "kubernetes.io/hostname", labelSelector: { matchLabels: selector } };
+  const pod = {
+    dnsPolicy: "Default",
+    containers: [container],
+    volumes: [{ name: "config", configMap: { name: NAME } }],
+  };
   const service = namespaced("v1", "Service", APP, {
     spec: { clusterIP: dnsServiceAddress(network.serviceCidr), selector, ports },
   });
@@ -70,27 +72,7 @@ export function coreDns({ images, network }: SharedSettings, controllerTaints: T
     serviceAccount(NAME),
     ...grant("ClusterRole", NAME, rules, accountSubject(NAME)),
     configMap(NAME, { Corefile: corefile(network.clusterDomain) }),
-    { ...service, metadata: { ...service.metadata, labels: { ...service.metadata.labels, ...selector } } },
-    workload({
-      kind: "Deployment",
-      name: NAME,
-      app: APP,
-      spec: { replicas: 2, strategy: { rollingUpdate: { maxUnavailable: 1 } } },
-      pod: {
-        serviceAccountName: NAME,
-        dnsPolicy: "Default",
-        priorityClassName: "system-cluster-critical",
-        securityContext: { seccompProfile: { type: "RuntimeDefault" } },
-        // A cluster may have no workers.
-        tolerations: controllerTaints.map(({ key, effect }) => ({ key, effect, operator: "Exists" })),
-        affinity: {
-          podAntiAffinity: {
-            preferredDuringSchedulingIgnoredDuringExecution: [{ weight: 100, podAffinityTerm: apart }],
-          },
-        },
-        containers: [container],
-        volumes: [{ name: "config", configMap: { name: NAME } }],
-      },
-    }),
+    labelled(service, selector),
+    deployment({ name: NAME, app: APP, pod }, 2, controllerTaints),
   ];
 }

@@ -1,16 +1,15 @@
 import type { SharedSettings } from "../../node/settings";
-import { fingerprint } from "../../text";
 import {
   accountSubject,
   apiVariables,
   configMap,
   fieldVariable,
   grant,
+  hostDaemonSet,
   hostPaths,
   type KubernetesObject,
   rule,
   serviceAccount,
-  workload,
   XTABLES_LOCK,
 } from "./objects";
 
@@ -79,15 +78,10 @@ export function flannel({ images, network }: SharedSettings, apiEndpoint: string
     serviceAccount(NAME),
     ...grant("ClusterRole", NAME, rules, accountSubject(NAME)),
     configMap(NAME, data),
-    workload({
-      kind: "DaemonSet",
+    hostDaemonSet({
       name: NAME,
-      configHash: fingerprint(data),
+      reads: data,
       pod: {
-        serviceAccountName: NAME,
-        hostNetwork: true,
-        priorityClassName: "system-node-critical",
-        tolerations: [{ operator: "Exists" }],
         initContainers,
         containers: [container],
         volumes: [

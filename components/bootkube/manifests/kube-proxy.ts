@@ -1,15 +1,16 @@
-import type { SharedSettings } from "../../node/settings";
-import { fingerprint, toYaml } from "../../text";
-import { kubeconfig } from "../kubeconfig";
+import { kubeconfig } from "../../kubeconfig";
+import { withExtraArgs } from "../flag-rules";
+import type { ClusterInputs } from "../inputs";
 import {
   accountSubject,
   bind,
   configMap,
   fieldVariable,
+  flagList,
+  hostDaemonSet,
   hostPaths,
   type KubernetesObject,
   serviceAccount,
-  workload,
   XTABLES_LOCK,
 } from "./objects";
 
@@ -17,16 +18,19 @@ const NAME = "kube-proxy";
 const FOLDER = "/var/lib/kube-proxy";
 const ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount";
 
-export function kubeProxy({ images, network }: SharedSettings, apiEndpoint: string): KubernetesObject[] {
+export function kubeProxy(
+  { shared: { images, network }, settings }: ClusterInputs,
+  apiEndpoint: string,
+): KubernetesObject[] {
+  // Flags alone: beside a config file, kube-proxy would ignore the user's.
+  const ours = {
+    kubeconfig: `${FOLDER}/kubeconfig`,
+    "proxy-mode": "iptables",
+    "cluster-cidr": network.podCidr,
+    "conntrack-max-per-core": network.conntrackMaxPerCore,
+  };
+  const flags = withExtraArgs("kubeProxy", ours, settings.kubeProxy.extraArgs);
   const data = {
-    "config.yaml": toYaml({
-      apiVersion: "kubeproxy.config.k8s.io/v1alpha1",
-      kind: "KubeProxyConfiguration",
-      mode: "iptables",
-      clusterCIDR: network.podCidr,
-      clientConnection: { kubeconfig: `${FOLDER}/kubeconfig` },
-      ...conntrack(network.conntrackMaxPerCore),
-    }),
     kubeconfig: kubeconfig({
       cluster: "local",
       server: apiEndpoint,
@@ -39,7 +43,7 @@ export function kubeProxy({ images, network }: SharedSettings, apiEndpoint: stri
   const container = {
     name: NAME,
     image: images.kubeProxy,
-    command: [NAME, `--config=${FOLDER}/config.yaml`, "--hostname-override=$(NODE_NAME)"],
+    command: [NAME, "--hostname-override=$(NODE_NAME)", ...flagList(flags)],
     env: [fieldVariable("NODE_NAME", "spec.nodeName")],
     resources: { requests: { cpu: "50m", memory: "64Mi" } },
     securityContext: { privileged: true },
@@ -49,22 +53,13 @@ export function kubeProxy({ images, network }: SharedSettings, apiEndpoint: stri
     serviceAccount(NAME),
     bind("ClusterRole", NAME, "system:node-proxier", accountSubject(NAME)),
     configMap(NAME, data),
-    workload({
-      kind: "DaemonSet",
+    hostDaemonSet({
       name: NAME,
-      configHash: fingerprint(data),
+      reads: data,
       pod: {
-        serviceAccountName: NAME,
-        hostNetwork: true,
-        priorityClassName: "system-node-critical",
-        tolerations: [{ operator: "Exists" }],
         containers: [container],
         volumes: [{ name: "config", configMap: { name: NAME } }, ...host.volumes],
       },
     }),
   ];
-}
-
-function conntrack(maxPerCore: number | undefined): object {
-  return maxPerCore === undefined ? {} : { conntrack: { maxPerCore } };
 }

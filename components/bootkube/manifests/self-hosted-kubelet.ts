@@ -2,7 +2,7 @@ import { scriptPath } from "../../node/files";
 import { selfHostedLabel } from "../../node/self-hosted-kubelet";
 import type { SharedSettings } from "../../node/settings";
 import { FOLDERS } from "../../versions";
-import { type HostPath, hostPaths, type KubernetesObject, NAMESPACE, workload } from "./objects";
+import { hostDaemonSet, type HostPath, hostPaths, type KubernetesObject, NAMESPACE } from "./objects";
 
 const NAME = "self-hosted-kubelet";
 
@@ -34,14 +34,12 @@ export function selfHostedKubelet(shared: SharedSettings): KubernetesObject[] {
   };
   const pod = {
     // It has the node's own certificate.
+    serviceAccountName: undefined,
     automountServiceAccountToken: false,
-    hostNetwork: true,
     hostPID: true,
-    priorityClassName: "system-node-critical",
     nodeSelector: selfHostedLabel(shared),
-    tolerations: [{ operator: "Exists" }],
     containers: [container],
     volumes,
   };
-  return [workload({ kind: "DaemonSet", name: NAME, pod })];
+  return [hostDaemonSet({ name: NAME, pod })];
 }

@@ -1,0 +1,20 @@
+import type { SharedSettings } from "../node/settings";
+import type { Component } from "./flag-rules";
+import type { Oidc } from "./schema";
+
+/** What static pods and manifests are both rendered from. */
+export interface ClusterInputs {
+  shared: SharedSettings;
+  clusterId: string;
+  settings: Record<Component, { extraArgs: Record<string, string> }>;
+  /** The variables of the HTTP proxy. Empty with none. */
+  proxy: Record<string, string>;
+}
+
+/** What one controller's own files are rendered from, beside its keys. */
+export interface ControllerInputs extends ClusterInputs {
+  address: string;
+  controllerCount: number;
+  oidc?: Oidc;
+  serviceAccountIssuer?: { url: string; signs: boolean };
+}

@@ -1,0 +1,23 @@
+// The issuer of service-account tokens, as those outside the cluster see it.
+import { createHash, createPublicKey } from "node:crypto";
+import { stableJson } from "../text";
+
+export const KEY_SET_PATH = "openid/v1/jwks";
+
+/** What the API server itself would answer, by path beneath the issuer's URL. */
+export function issuerDocuments(url: string, publicKeyPem: string): Record<string, string> {
+  const key = createPublicKey(publicKeyPem);
+  const kid = createHash("sha256")
+    .update(key.export({ type: "spki", format: "der" }))
+    .digest("base64url");
+  return {
+    ".well-known/openid-configuration": stableJson({
+      issuer: url,
+      jwks_uri: `${url}/${KEY_SET_PATH}`,
+      response_types_supported: ["id_token"],
+      subject_types_supported: ["public"],
+      id_token_signing_alg_values_supported: ["ES256"],
+    }),
+    [KEY_SET_PATH]: stableJson({ keys: [{ ...key.export({ format: "jwk" }), use: "sig", alg: "ES256", kid }] }),
+  };
+}

@@ -1,0 +1,50 @@
+import { sharedSettings } from "../cluster/resolve";
+import type { SettingsSpec } from "../cluster/schema";
+import { controllerFiles, type ControllerKeys } from "./controller-assets";
+import { clusterManifests } from "./manifests";
+
+const pair = { certificate: "", privateKey: "" };
+const KEYS: ControllerKeys = {
+  ca: pair,
+  caChain: "",
+  frontProxyCaCertificate: "",
+  etcdCaCertificate: "",
+  serviceAccountPublicKey: "",
+  serviceAccountPrivateKey: "",
+  encryptionKeys: [""],
+  apiServer: pair,
+  kubeletClient: pair,
+  frontProxyClient: pair,
+  controllerManager: pair,
+  scheduler: pair,
+  bootkube: pair,
+  etcdClient: pair,
+  etcdServer: pair,
+  etcdPeer: pair,
+};
+
+/** A controller's assets, with made-up values for all that a resource may produce: for checks that cannot wait. */
+export function standInAssets(settings: SettingsSpec, cloudProvider?: string): Record<string, string> {
+  const cluster = { shared: sharedSettings(settings), clusterId: "cluster", settings, proxy: {} };
+  const oidc = settings.oidc && {
+    ...settings.oidc,
+    issuerUrl: "https://issuer.invalid",
+    clientId: "client",
+    caCertificate: undefined,
+  };
+  return {
+    ...controllerFiles({ ...cluster, address: "192.0.2.1", controllerCount: 1, oidc }, KEYS),
+    ...clusterManifests({
+      ...cluster,
+      apiEndpoint: "https://api.invalid",
+      bootstrapTokens: { current: "abcdef.0123456789abcdef" },
+      kubeletConfig: settings.kubelet.config,
+      poolKubeletConfigs: {},
+      controllerTaints: [],
+      cloudProvider,
+      cloudConfig: "",
+      metricsServer: settings.metricsServer,
+      extraManifests: [],
+    }),
+  };
+}
