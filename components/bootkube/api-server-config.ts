@@ -38,17 +38,14 @@ function signIn(oidc: Oidc): object {
   };
 }
 
-/** @param encryptionKeys 32 bytes each, in base64. The first encrypts, and the others only decrypt. */
-export function apiServerConfig(encryptionKeys: string[], oidc?: Oidc): Record<string, string> {
-  // Every cluster writes under the same name, and the API server tries each key of that name.
-  const providers = [
-    ...encryptionKeys.map((secret) => ({ secretbox: { keys: [{ name: "key1", secret }] } })),
-    { identity: {} },
-  ];
+/** @param encryptionKey 32 bytes, in base64. */
+export function apiServerConfig(encryptionKey: string, oidc?: Oidc): Record<string, string> {
+  const providers = [{ secretbox: { keys: [{ name: "key1", secret: encryptionKey }] } }, { identity: {} }];
   return {
     "config/authentication.yaml": toYaml({ ...AUTHENTICATION, jwt: oidc && [signIn(oidc)] }),
     "config/audit-policy.yaml": toYaml(AUDIT_POLICY),
-    "config/encryption.yaml": toYaml({
+    // As JSON, to which a restore adds the backup's key with jq.
+    "config/encryption.yaml": JSON.stringify({
       apiVersion: "apiserver.config.k8s.io/v1",
       kind: "EncryptionConfiguration",
       resources: [{ resources: ["secrets"], providers }],

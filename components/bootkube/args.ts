@@ -58,8 +58,8 @@ export interface ControlPlaneSettings {
 export interface ServiceAccountIssuer {
   /** Its `https` URL, with no slash at the end. Required. */
   url: pulumi.Input<string>;
-  /** Whether new tokens name it. Tokens that name it or the cluster's inner issuer are accepted either way. Required. */
-  signs: boolean;
+  /** Whether its documents are published, and new tokens so name it. It is accepted either way. Required. */
+  isPublished: boolean;
 }
 
 /** What the EBS CSI driver needs of AWS. */

@@ -48,8 +48,6 @@ export interface BootkubeAssetsArgs {
   serviceAccountIssuer?: ServiceAccountIssuer;
   /** Adds the EBS CSI driver and a default StorageClass. Default: none. */
   ebsCsiDriver?: pulumi.Input<EbsCsiDriverAccess>;
-  /** Keys of other clusters, in base64, under which restored Secrets can still be read. Default: none. */
-  formerEncryptionKeys?: pulumi.Input<string[]>;
   /** Protects the key that encrypts Secrets in etcd. Default: true. */
   deletionProtection?: boolean;
 }
@@ -60,8 +58,6 @@ export class BootkubeAssets extends pulumi.ComponentResource {
   readonly kubeconfig: pulumi.Output<string>;
   /** The token with which a worker asks for its certificate. Secret. */
   readonly bootstrapToken: pulumi.Output<string>;
-  /** The key that encrypts Secrets in etcd, in base64. Secret. */
-  readonly encryptionKey: pulumi.Output<string>;
   /** Each controller's files, by paths such as `tls/ca.crt` and `static-manifests/kube-apiserver.yaml`. Secret. */
   readonly files: Record<string, pulumi.Output<Record<string, string>>>;
 
@@ -95,7 +91,6 @@ export class BootkubeAssets extends pulumi.ComponentResource {
       { length: 32 },
       { parent: this, protect: args.deletionProtection ?? true },
     );
-    this.encryptionKey = pulumi.secret(encryptionKey.base64);
 
     const proxy = proxySettings(settings).apply((given) => proxyEnvironment(given, shared.network));
     const manifests = pulumi
@@ -124,14 +119,11 @@ export class BootkubeAssets extends pulumi.ComponentResource {
     const controllerNames = Object.keys(args.controllers).sort();
     // Only the last carries them, so that no add-on is newer than any API server, and none is applied twice.
     const carrier = controllerNames.at(-1);
-    const encryptionKeys = pulumi
-      .all([this.encryptionKey, args.formerEncryptionKeys ?? []])
-      .apply((all) => [...new Set(all.flat())]);
 
     this.files = mapValues(args.controllers, (address, controller) => {
       const keys: pulumi.Output<ControllerKeys> = pulumi.output({
         ...kubernetes,
-        encryptionKeys,
+        encryptionKey: encryptionKey.base64,
         etcdCaCertificate: args.etcd.caCertificate,
         etcdClient: args.etcd.client,
         etcdServer: args.etcd.members[controller].server,

@@ -18,7 +18,7 @@ export interface ControllerKeys {
   etcdCaCertificate: string;
   serviceAccountPublicKey: string;
   serviceAccountPrivateKey: string;
-  encryptionKeys: string[];
+  encryptionKey: string;
   apiServer: Pair;
   kubeletClient: Pair;
   frontProxyClient: Pair;
@@ -53,7 +53,7 @@ export function controllerFiles(inputs: ControllerInputs, keys: ControllerKeys):
     "auth/bootkube.conf": localKubeconfig("bootkube", keys.bootkube),
     "auth/controller-manager.conf": localKubeconfig("controller-manager", keys.controllerManager),
     "auth/scheduler.conf": localKubeconfig("scheduler", keys.scheduler),
-    ...apiServerConfig(keys.encryptionKeys, inputs.oidc),
+    ...apiServerConfig(keys.encryptionKey, inputs.oidc),
   };
   for (const [name, pair] of Object.entries(pairs)) {
     assets[`tls/${name}.crt`] = pair.certificate;
@@ -71,6 +71,5 @@ export function controllerAssets(
 ): Record<string, string> {
   const none = { extraArgs: {} };
   const settings = { apiServer: none, controllerManager: none, scheduler: none, kubeProxy: none };
-  const blank = new Proxy(keys, { get: (all, name) => (name === "encryptionKeys" ? [""] : all[name as "ca"]) });
-  return controllerFiles({ shared, clusterId, address, settings, proxy: {}, controllerCount: 1 }, blank);
+  return controllerFiles({ shared, clusterId, address, settings, proxy: {}, controllerCount: 1 }, keys);
 }

@@ -16,5 +16,5 @@ export interface ControllerInputs extends ClusterInputs {
   address: string;
   controllerCount: number;
   oidc?: Oidc;
-  serviceAccountIssuer?: { url: string; signs: boolean };
+  serviceAccountIssuer?: { url: string; isPublished: boolean };
 }

@@ -11,7 +11,7 @@ const KEYS: ControllerKeys = {
   etcdCaCertificate: "",
   serviceAccountPublicKey: "",
   serviceAccountPrivateKey: "",
-  encryptionKeys: [""],
+  encryptionKey: "",
   apiServer: pair,
   kubeletClient: pair,
   frontProxyClient: pair,

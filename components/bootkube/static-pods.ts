@@ -30,8 +30,10 @@ interface StaticPod {
 function issuerFlags({ shared, serviceAccountIssuer: outside }: ControlPlane): Flags {
   const inside = `https://kubernetes.default.svc.${shared.network.clusterDomain}`;
   return {
-    "service-account-issuer": outside?.signs ? [outside.url, inside] : [inside, ...(outside ? [outside.url] : [])],
-    "service-account-jwks-uri": outside?.signs ? `${outside.url}/${KEY_SET_PATH}` : undefined,
+    "service-account-issuer": outside?.isPublished
+      ? [outside.url, inside]
+      : [inside, ...(outside ? [outside.url] : [])],
+    "service-account-jwks-uri": outside?.isPublished ? `${outside.url}/${KEY_SET_PATH}` : undefined,
     "api-audiences": inside,
   };
 }

@@ -1,5 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import { BootkubeAssets, type BootkubeAssetsArgs } from "../bootkube/bootkube-assets";
+import { lastRestore } from "../etcd/last-restore";
 import { earliest } from "../pki/authority";
 import { EtcdTls } from "../pki/etcd-tls";
 import { KubernetesTls } from "../pki/kubernetes-tls";
@@ -10,7 +11,7 @@ import type { Foundation } from "./platform";
 import { controllerTaints } from "./resolve";
 import { allPools } from "./schema";
 
-type PassedOn = "cloudProvider" | "cloudConfig" | "serviceAccountIssuer" | "ebsCsiDriver" | "formerEncryptionKeys";
+type PassedOn = "cloudProvider" | "cloudConfig" | "serviceAccountIssuer" | "ebsCsiDriver";
 
 export interface ControlPlanePlace extends Pick<BootkubeAssetsArgs, PassedOn> {
   /** Where nodes reach the API. */
@@ -27,22 +28,21 @@ export interface ControlPlane {
   /** Each controller's bootkube assets, by name. */
   files: Record<string, pulumi.Output<Record<string, string>>>;
   /** What a worker needs. */
-  access: Pick<ClusterJoin, "apiEndpoint" | "caCertificate" | "bootstrapToken">;
+  access: Pick<ClusterJoin, "apiEndpoint" | "caCertificate" | "bootstrapToken" | "lastRestore">;
   children: pulumi.Resource[];
   kubeconfig: pulumi.Output<string>;
   /** The URL in that kubeconfig. */
   adminEndpoint: pulumi.Output<string>;
   serviceAccountPublicKey: pulumi.Output<string>;
-  /** Of Secrets in etcd, in base64. */
-  encryptionKey: pulumi.Output<string>;
   expireAt: pulumi.Output<string>;
 }
 
 /** The part of a cluster that is the same on every platform: its certificates and its bootkube assets. */
 export function createControlPlane(
-  { name, spec, clusterId, childOptions }: Foundation,
+  foundation: Foundation,
   { apiHost, adminHost = apiHost, otherHosts = [], controllers, ...passedOn }: ControlPlanePlace,
 ): ControlPlane {
+  const { name, spec, clusterId, childOptions } = foundation;
   const { deletionProtection, network } = spec;
   const { ca, ...terms } = spec.certificates;
   const [apiEndpoint, adminEndpoint] = [apiHost, adminHost].map(
@@ -86,15 +86,19 @@ export function createControlPlane(
     },
     childOptions,
   );
-  const { files, bootstrapToken, kubeconfig, encryptionKey } = bootkube;
+  const { files, bootstrapToken, kubeconfig } = bootkube;
   return {
     files,
-    access: { apiEndpoint, bootstrapToken, caCertificate: kubernetes.certificates.ca.certificate },
+    access: {
+      apiEndpoint,
+      bootstrapToken,
+      caCertificate: kubernetes.certificates.ca.certificate,
+      lastRestore: lastRestore(foundation),
+    },
     children: [etcd, kubernetes, bootkube],
     kubeconfig,
     adminEndpoint,
     serviceAccountPublicKey: pulumi.output(kubernetes.certificates.serviceAccountPublicKey),
-    encryptionKey,
     expireAt: earliest([etcd.expireAt, kubernetes.expireAt]),
   };
 }

@@ -2,11 +2,9 @@ import { scriptPath } from "../../node/files";
 import { selfHostedLabel } from "../../node/self-hosted-kubelet";
 import type { SharedSettings } from "../../node/settings";
 import { FOLDERS } from "../../versions";
-import { hostDaemonSet, type HostPath, hostPaths, type KubernetesObject, NAMESPACE } from "./objects";
+import { hostDaemonSet, type HostPath, hostPaths, type KubernetesObject } from "./objects";
 
 const NAME = "self-hosted-kubelet";
-
-export const SELF_HOSTED_KUBELET_PATH = `/apis/apps/v1/namespaces/${NAMESPACE}/daemonsets/${NAME}`;
 
 /** As in assets/scripts/kubelet-wrapper, with the folder of the script that the pod runs. */
 const MOUNTS: HostPath[] = [
