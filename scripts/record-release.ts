@@ -11,6 +11,9 @@ import { publicNames, readApi } from "./api-reference";
 const WARNING =
   "TEST DATA. Every key, token and certificate in this file was made for it, against a local imitation of AWS, and has never protected anything.";
 
+/** The lab's own copy of each resource, and paths that lead out of the checkout. */
+const LEFT_OUT = ["__terraform", "sourcePosition"];
+
 const CLUSTER = {
   name: "throw-away",
   kubernetesVersion: labKubernetesVersion,
@@ -29,7 +32,8 @@ export async function recordRelease(checkout: string, stack: Stack, schemaOnly: 
   const release = path.join(repositoryRoot, "tests/releases", version);
   const save = (name: string, value: object): void => {
     mkdirSync(release, { recursive: true });
-    writeFileSync(path.join(release, name), `${JSON.stringify(value, null, 1)}\n`);
+    const text = JSON.stringify(value, (key, part) => (LEFT_OUT.includes(key) ? undefined : part), 1);
+    writeFileSync(path.join(release, name), `${text}\n`);
     console.log(`Wrote ${path.join(release, name)}`);
   };
   const json = async (...args: string[]): Promise<object> => JSON.parse((await stack.run(args)).stdout);
