@@ -11,6 +11,7 @@ import { once } from "../engine/ordering";
 import { changedSinceCreation, recordAtCreation } from "../engine/record";
 import type { EquinixMetalOutputs } from "../equinix-metal/args";
 import { equinixMetalPlatform } from "../equinix-metal/platform";
+import { DEFAULT_FIXED_PKI, fixedPki } from "../pki/fixed";
 import type { LokomotiveClusterArgs } from "./args";
 import type { ClusterJoin } from "./join";
 import { parseCluster, showWarnings } from "./parse";
@@ -45,7 +46,7 @@ export class LokomotiveCluster extends pulumi.ComponentResource {
   readonly apiEndpoint: pulumi.Output<string>;
   /** The certificate of the cluster's CA, in PEM. */
   readonly caCertificate: pulumi.Output<string>;
-  /** When the first certificate expires, in RFC 3339. Any `pulumi up` in the four months before renews it. */
+  /** When the first certificate expires, in RFC 3339. Any `pulumi up` within `certificates.renewBefore` of it renews it. */
   readonly certificatesExpireAt: pulumi.Output<string>;
   /** For a `WorkerPool` elsewhere in the program. */
   readonly join: ClusterJoin;
@@ -68,14 +69,15 @@ export class LokomotiveCluster extends pulumi.ComponentResource {
     const platform = platformOf(subject, spec, this);
     // Before the record, so that what a policy refuses is not fixed for good.
     const audited = auditCluster(name, spec, this, platform.zoneCount);
-    const fixed = { ...fixedArguments(spec), ...platform.fixed };
+    const fixed = { ...fixedArguments(spec), ...fixedPki(spec.certificates), ...platform.fixed };
     const record = recordAtCreation(
       childName(name, "creation"),
       { ...fixed, ...platform.chosen },
       { parent: this, protect: spec.deletionProtection, dependsOn: once(parsed.resolved, audited) },
     );
     const recorded = checked([record.values, fixed] as const, ([first, now]) => {
-      refuse(subject, changedSinceCreation(first, now));
+      // The record of a stack from before these arguments lacks them, and that stack has their defaults.
+      refuse(subject, changedSinceCreation({ ...DEFAULT_FIXED_PKI, ...first }, now));
       return first;
     });
     const clusterId = record.randomHex.apply((hex) => clusterIdOf(spec.clusterName, hex));
@@ -97,7 +99,7 @@ export class LokomotiveCluster extends pulumi.ComponentResource {
       ? controlPlane.kubeconfig
       : built.ready.apply(() => controlPlane.kubeconfig);
     this.clusterIdentifier = clusterId;
-    this.apiEndpoint = pulumi.output(controlPlane.access.apiEndpoint);
+    this.apiEndpoint = controlPlane.adminEndpoint;
     this.caCertificate = pulumi.output(controlPlane.access.caCertificate);
     this.certificatesExpireAt = controlPlane.expireAt;
     this.join = built.join;
