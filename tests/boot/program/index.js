@@ -26,6 +26,8 @@ async function listReadyNodes(kubeconfig) {
   return (await json(response)).items.filter(isReady).map((node) => node.metadata.name);
 }
 
+cluster.kubeconfig.apply(() => pulumi.runtime.isDryRun() && pulumi.log.info("kubeconfig is known"));
+
 exports.kubeconfig = cluster.kubeconfig;
 exports.nodesReadyAtFirstUse = cluster.kubeconfig.apply((kubeconfig) =>
   pulumi.runtime.isDryRun() ? [] : listReadyNodes(kubeconfig).catch((error) => error.message),
