@@ -9,8 +9,6 @@ export const nodeStatus = z.object({
   node: z.string(),
   instanceType: z.string().default(""),
   configHash: z.string(),
-  /** Its `machineId`. */
-  machine: z.string().optional(),
   kubernetesVersion: z.string(),
   /** The version of the last API server that served on this member's data. Empty if none has. */
   servedVersion: z.string().default(""),

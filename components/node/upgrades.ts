@@ -66,20 +66,3 @@ export function upgradeProblems({ kubernetesVersion, images }: SharedSettings, s
     ...etcdVersionProblems(etcdVersionOf(images.etcd), statuses),
   ];
 }
-
-/** The snapshot before an upgrade is taken by a controller that changes in place, and a new machine takes none. */
-export function replacementProblems(
-  wanted: string,
-  machines: Record<string, string | undefined>,
-  statuses: Statuses,
-): Problem[] {
-  const replaced = Object.keys(statuses).filter((name) => {
-    const [old, next] = [statuses[name].machine, machines[name]];
-    return old !== undefined && next !== undefined && old !== next;
-  });
-  if (replaced.length === 0 || !beginsUpgrade(wanted, Object.values(statuses))) return [];
-  const message =
-    `moves to ${wanted} in the update that replaces ${replaced.join(", ")}, so no snapshot would come first. ` +
-    "Give the new version a `pulumi up` of its own, before or after the change of image, disk, SSH keys, snippets or revision";
-  return [{ path: "kubernetesVersion", message }];
-}

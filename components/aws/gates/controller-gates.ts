@@ -7,7 +7,7 @@ import type { SettingsSpec } from "../../cluster/schema";
 import { checked, refuse } from "../../engine/failure";
 import { once } from "../../engine/ordering";
 import { describeStage, isServing } from "../../node/status";
-import { beginsUpgrade, replacementProblems, upgradeProblems } from "../../node/upgrades";
+import { beginsUpgrade, upgradeProblems } from "../../node/upgrades";
 import { StatusReader, type Survey } from "./heartbeats";
 import { type Controller, Rollout, sickUpgrade } from "./rollout";
 import { surroundingsOf } from "./waiting";
@@ -100,25 +100,17 @@ export function gateControllers(
   // Unset in a preview, which never waits.
   let running: { rollout: Rollout; changed: Promise<void> } | undefined;
   // It depends on no config, so that it is known in just the previews where it matters.
-  const surveyed = checked(
-    { bucket: args.bucket, restoring: args.restoring ?? false },
-    async ({ bucket, restoring }) => {
-      const survey = await new StatusReader(bucket, parent).survey();
-      warnOfFailedBackups(survey, parent);
-      // A restore may go back to the versions of its backup, and needs no healthy member.
-      if (restoring) return { bucket, restoring, heartbeats: {} };
-      refuse(subject, upgradeProblems(sharedSettings(args.settings), survey.heartbeats));
-      if (pulumi.runtime.isDryRun()) {
-        if (!args.skipHealthChecks) refuseUpgradeOfTheSick(survey, names, kubernetesVersion);
-        warnOfSickControllers(survey, names, parent);
-      }
-      return { bucket, restoring, heartbeats: survey.heartbeats };
-    },
-  );
-  const machines = Object.fromEntries(controllers.map(({ name, machine }) => [name, machine]));
-  const started = checked([surveyed, machines] as const, ([{ bucket, restoring, heartbeats }, wanted]) => {
-    if (!args.skipHealthChecks) refuse(subject, replacementProblems(kubernetesVersion, wanted, heartbeats));
-    if (pulumi.runtime.isDryRun()) return;
+  const started = checked([args.bucket, args.restoring ?? false] as const, async ([bucket, restoring]) => {
+    const reader = new StatusReader(bucket, parent);
+    const survey = await reader.survey();
+    warnOfFailedBackups(survey, parent);
+    // A restore may go back to the versions of its backup, and needs no healthy member.
+    if (!restoring) refuse(subject, upgradeProblems(sharedSettings(args.settings), survey.heartbeats));
+    if (pulumi.runtime.isDryRun()) {
+      if (restoring) return;
+      if (!args.skipHealthChecks) refuseUpgradeOfTheSick(survey, names, kubernetesVersion);
+      return warnOfSickControllers(survey, names, parent);
+    }
 
     const steps = controllers.map(({ name, instanceType, configHash }): Controller => ({
       name,
@@ -136,7 +128,6 @@ export function gateControllers(
       skipHealthChecks: args.skipHealthChecks,
       restoring,
     };
-    const reader = new StatusReader(bucket, parent);
     const rollout = new Rollout(steps, options, () => reader.survey(), surroundingsOf(parent));
     running = { rollout, changed: rollout.changeAll() };
   });
