@@ -1,8 +1,9 @@
 // The files that take a machine from power-on to an installed disk. None holds a secret.
 import { ignitionFile } from "../node/config";
-import { plainFile, readAsset, script } from "../node/files";
+import { plainFile, readAsset, script, scriptPath } from "../node/files";
 import { IGNITION_VERSION, type IgnitionConfig, mergeIgnition } from "../node/ignition";
 import type { ScriptLocator } from "../node/plan";
+import type { Snippet } from "../node/settings";
 import { usersConfig } from "../node/snippet-parts";
 import type { MachineSpec } from "../ssh/schema";
 import { envFile, stableJson } from "../text";
@@ -15,6 +16,34 @@ export interface Installation {
   os: { channel: string; version: string; architecture: string };
   mirrorUrl?: string;
   kernelArgs: string[];
+  bootScriptUrl?: string;
+}
+
+/** What an installer's config holds that may come from an Output. */
+export interface InstallerContents {
+  nodeConfig: string;
+  sshKeys: string[];
+  snippets: Snippet[];
+  /** For the installer's downloads. */
+  proxyEnvironment: Record<string, string>;
+  locate?: ScriptLocator;
+}
+
+const INSTALLER_ENV = "/etc/lokomotive/installer.env";
+const NODE_CONFIG = "/etc/lokomotive/node.ign";
+
+/** What an installer's snippet may not replace. */
+export const INSTALLER_OWN = {
+  paths: [INSTALLER_ENV, NODE_CONFIG, scriptPath("install-flatcar")],
+  units: ["installer.service"],
+};
+
+const SERIAL_PORTS: Record<string, string> = { amd64: "ttyS0", arm64: "ttyAMA0" };
+
+/** An installed Flatcar has both without being told; the network boot has only what it is given. */
+function defaultConsoles({ os, kernelArgs }: Installation): string[] {
+  if (kernelArgs.some((arg) => arg.startsWith("console="))) return [];
+  return ["console=tty0", `console=${SERIAL_PORTS[os.architecture]},115200n8`];
 }
 
 export const ipxePath = ({ machine }: Installation): string => `ipxe/${machine.mac?.replaceAll(":", "-")}.ipxe`;
@@ -38,6 +67,7 @@ function networkBoot(
       `initrd=${FLATCAR_PXE.initrd}`,
       "flatcar.first_boot=1",
       `ignition.config.url=${ignitionUrl}`,
+      ...defaultConsoles(installation),
       ...installation.kernelArgs,
     ],
   };
@@ -45,16 +75,21 @@ function networkBoot(
 
 export function ipxeScript(installation: Installation, bootUrl: string): string {
   const { kernel, initrd, args } = networkBoot(installation, `${bootUrl}/${installerPath(installation.name)}`);
-  return ["#!ipxe", `kernel ${kernel} ${args.join(" ")}`, `initrd ${initrd}`, "boot", ""].join("\n");
+  const { bootScriptUrl } = installation;
+  const lines = bootScriptUrl
+    ? [
+        `set kernel-url ${kernel}`,
+        `set initrd-url ${initrd}`,
+        `set kernel-args ${args.join(" ")}`,
+        `chain ${bootScriptUrl}`,
+      ]
+    : [`kernel ${kernel} ${args.join(" ")}`, `initrd ${initrd}`, "boot"];
+  return ["#!ipxe", ...lines, ""].join("\n");
 }
 
 /** It carries the node's config, so that nothing need be served once the disk is written. */
-export function installerConfig(
-  installation: Installation,
-  nodeConfig: string,
-  sshKeys: string[],
-  locate?: ScriptLocator,
-): string {
+export function installerConfig(installation: Installation, contents: InstallerContents): string {
+  const { nodeConfig, sshKeys, snippets, proxyEnvironment, locate } = contents;
   const { machine, os } = installation;
   const environment = envFile({
     INSTALL_DISK: machine.installDisk,
@@ -63,11 +98,13 @@ export function installerConfig(
     FLATCAR_VERSION: os.version,
     FLATCAR_BOARD: `${os.architecture}-usr`,
     FLATCAR_MIRROR: mirrorOf(installation),
+    WIPE_OTHER_DISKS: machine.wipeOtherDisks ?? false,
+    ...proxyEnvironment,
   });
   const files = [
     script("install-flatcar"),
-    plainFile("/etc/lokomotive/installer.env", environment),
-    plainFile("/etc/lokomotive/node.ign", nodeConfig),
+    plainFile(INSTALLER_ENV, environment),
+    plainFile(NODE_CONFIG, nodeConfig),
     ...networkFiles(machine),
   ];
   const units = [
@@ -82,7 +119,7 @@ export function installerConfig(
     storage: { files: files.map((file) => ignitionFile(file, locate)) },
     systemd: { units },
   };
-  return stableJson(mergeIgnition(config, usersConfig(sshKeys, [])));
+  return stableJson(mergeIgnition(config, usersConfig(sshKeys, snippets)));
 }
 
 /** Matchbox writes its own iPXE script from the profile, and serves the installer's config by the group's MAC. */

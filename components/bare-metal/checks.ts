@@ -1,11 +1,17 @@
 import { isIP } from "node:net";
 import { overlaps } from "../addresses";
-import { clusterRanges, combine, when } from "../cluster/checks";
-import { mergedOs } from "../cluster/resolve";
+import { clusterRanges, combine, overlapProblems, when } from "../cluster/checks";
+import { plainPart } from "../cluster/read";
 import { allPools, type ClusterSpec } from "../cluster/schema";
+import type { Snippet } from "../node/settings";
+import { checkSnippets, parseSnippet } from "../node/snippets";
 import type { Findings, Problem } from "../problems";
-import { checkMachines, repeats } from "../ssh/checks";
+import { checkMachines, checkPrivateAddress, repeats } from "../ssh/checks";
 import { isController, type Machine, machinesOf } from "../ssh/machines";
+import { SMALLEST_DISK } from "../ssh/schema";
+import { hasCredentials } from "../ssh/served-proxy";
+import { INSTALLER_OWN } from "./boot-files";
+import { installationOf, installerSnippetsAt } from "./installer";
 import type { BareMetalSpec } from "./schema";
 
 const REQUIRED = {
@@ -45,21 +51,96 @@ function checkMachine(spec: ClusterSpec, { path, own }: Machine): Findings {
         "[] is empty, and no image could be pulled. Give a name server",
       ),
     ],
-    warnings: when(
-      UNSTABLE_NAME.test(installDisk),
-      `${path}.installDisk`,
-      `${installDisk} may be another disk at the next boot. Prefer its name under /dev/disk/by-id`,
-    ),
+    warnings: [
+      ...when(
+        UNSTABLE_NAME.test(installDisk),
+        `${path}.installDisk`,
+        `${installDisk} may be another disk at the next boot. Prefer its name under /dev/disk/by-id`,
+      ),
+      ...when(
+        installDisk === SMALLEST_DISK && own.reinstall,
+        `${path}.installDisk`,
+        "is smallest, and reinstall lets the installer wipe that disk, whatever it holds. Prefer its name under /dev/disk/by-id",
+      ),
+      ...when(
+        own.wipeOtherDisks,
+        `${path}.wipeOtherDisks`,
+        "is true: each installation of this machine ERASES ALL ITS FIXED DISKS, and not only installDisk",
+      ),
+    ],
   };
 }
 
-export function checkBareMetal(
-  spec: ClusterSpec,
-  { apiEndpoint, virtualIp, mirrorUrl, sshPrivateKey }: BareMetalSpec,
-): Findings {
+function checkFirewall(spec: ClusterSpec, metal: BareMetalSpec, machines: Machine[]): Problem[] {
+  const { privateCidrs } = metal;
+  if (privateCidrs === undefined) {
+    return (["sshAllowedCidrs", "apiAllowedCidrs"] as const).flatMap((name) =>
+      when(
+        metal[name],
+        `bareMetal.${name}`,
+        "is set, but there is no firewall without privateCidrs. Give the machines' networks there",
+      ),
+    );
+  }
+  const [pods, services] = clusterRanges(spec.network);
+  const outside = machines.flatMap(({ name, own: { address } }) =>
+    address ? checkPrivateAddress("bareMetal", privateCidrs, name, address) : [],
+  );
+  return [
+    ...privateCidrs.flatMap((cidr, index) =>
+      overlapProblems({ name: `bareMetal.privateCidrs[${index}]`, cidr }, [pods, services]),
+    ),
+    ...outside.slice(0, 1),
+  ];
+}
+
+function checkInstallerSnippets(metal: BareMetalSpec, machines: Machine[]): Findings {
+  const plainAt = (path: string, list: BareMetalSpec["installerSnippets"] = []): Snippet[] =>
+    installerSnippetsAt(path, (plainPart(list) ?? []).map(plainPart<string>));
+  const owns = machines.map(({ path, own }) => plainAt(path, own.installerSnippets)).filter((own) => own.length > 0);
+  const findings = [[], ...owns].flatMap((own) => {
+    const parsed = [...plainAt("bareMetal", metal.installerSnippets), ...own].map(({ path, text }) => ({
+      path,
+      ...parseSnippet(text, path),
+    }));
+    const configs = parsed.flatMap(({ path, config }) => (config ? { path, config } : []));
+    return [...parsed, { problems: checkSnippets(configs, INSTALLER_OWN) }];
+  });
+  return combine(...findings);
+}
+
+/** What may keep an installer from getting the release that is meant. */
+function checkDownloads(spec: ClusterSpec, metal: BareMetalSpec, machines: Machine[]): Findings {
+  const installations = machines.map((machine) => installationOf(spec, metal, machine));
+  const architectures = installations
+    .filter((_, index) => !machines[index].pool.mirrorUrl)
+    .map(({ os }) => os.architecture);
+  const proxy = plainPart(spec.proxy?.httpsProxy ?? spec.proxy?.httpProxy);
+  return {
+    problems: when(
+      metal.mirrorUrl && new Set(architectures).size > 1,
+      "bareMetal.mirrorUrl",
+      `${metal.mirrorUrl} can mirror only one architecture. Give the pools of the other a mirrorUrl of their own`,
+    ),
+    warnings: [
+      ...when(
+        installations.some(({ os, mirrorUrl }) => mirrorUrl && os.version === "current"),
+        "os.version",
+        "is not set, so each machine installs whatever the mirror's folder current holds that day. Give a release",
+      ),
+      ...when(
+        (hasCredentials(proxy) || proxy?.startsWith("socks")) && installations.some(({ mirrorUrl }) => !mirrorUrl),
+        "proxy",
+        "needs a password or SOCKS, and an installer has neither. Set bareMetal.mirrorUrl, or let Flatcar's server be reached without",
+      ),
+    ],
+  };
+}
+
+export function checkBareMetal(spec: ClusterSpec, metal: BareMetalSpec): Findings {
+  const { apiEndpoint, virtualIp } = metal;
   const machines = machinesOf(spec).filter(({ pool }) => pool.machines);
   const owner = machines.find(({ own }) => own.address === apiEndpoint);
-  const systems = new Set(machines.map(({ pool }) => mergedOs(spec.os, pool.os).architecture ?? "amd64"));
   const problems = [
     ...allPools(spec).flatMap(([path, pool]) =>
       when(
@@ -93,17 +174,19 @@ export function checkBareMetal(
       "bareMetal.apiEndpoint",
       `${apiEndpoint} is the worker ${owner?.name}. Give a controller's`,
     ),
-    ...when(
-      mirrorUrl && systems.size > 1,
-      "bareMetal.mirrorUrl",
-      `${mirrorUrl} can mirror only one architecture. Remove it, or use one`,
-    ),
+    ...checkFirewall(spec, metal, machines),
   ];
   const warnings = when(
     owner && machines.filter(isController).length > 1,
     "bareMetal.apiEndpoint",
     `${apiEndpoint} is ${owner?.name} alone, so workers lose the API with it. Set bareMetal.virtualIp, or use a load balancer`,
   );
-  const common = checkMachines(spec, "bareMetal", sshPrivateKey !== undefined);
-  return combine({ problems, warnings }, common, ...machines.map((machine) => checkMachine(spec, machine)));
+  const common = checkMachines(spec, "bareMetal", metal.sshPrivateKey);
+  return combine(
+    { problems, warnings },
+    common,
+    checkInstallerSnippets(metal, machines),
+    checkDownloads(spec, metal, machines),
+    ...machines.map((machine) => checkMachine(spec, machine)),
+  );
 }

@@ -1,4 +1,4 @@
-// What bare metal adds to the node model: a host name, static addressing, and the virtual IP.
+// What bare metal adds to the node model: a host name, static addressing, a firewall and the virtual IP.
 import { plainFile, script, unit } from "../node/files";
 import { IGNITION_VERSION } from "../node/ignition";
 import { isController, type Machine } from "../ssh/machines";
@@ -6,7 +6,14 @@ import type { PlatformNode } from "../ssh/nodes";
 import { networkFiles } from "./networkd";
 import type { BareMetalSpec } from "./schema";
 
-export function bareMetalNode(machine: Machine, { virtualIp, kernelArgs }: BareMetalSpec): PlatformNode {
+/** Those of the installer and of the installed system alike. */
+export function kernelArgsOf({ kernelArgs, consoles = [] }: BareMetalSpec): string[] {
+  return [...new Set([...kernelArgs, ...consoles.map((name) => `console=${name}`)])];
+}
+
+export function bareMetalNode(machine: Machine, metal: BareMetalSpec): PlatformNode {
+  const { virtualIp, privateCidrs, sshAllowedCidrs = [], apiAllowedCidrs } = metal;
+  const kernelArgs = kernelArgsOf(metal);
   const holdsVirtualIp = virtualIp !== undefined && isController(machine);
   const { address, reinstall = 0 } = machine.own;
   const network = networkFiles(machine.own);
@@ -19,6 +26,7 @@ export function bareMetalNode(machine: Machine, { virtualIp, kernelArgs }: BareM
     // With `reinstall` in it, the old system refuses the plan, and `up` delivers it to the new one.
     hardware: { address, reinstall, network: machine.own.network },
     snippets: kernelArgs.length === 0 ? [] : [{ path: "bareMetal.kernelArgs", text: kernel }],
+    firewall: privateCidrs && { privateCidrs, sshAllowedCidrs, apiAllowedCidrs },
     part: {
       kubeletFlags: {},
       environment: holdsVirtualIp ? { VIRTUAL_IP: virtualIp } : {},

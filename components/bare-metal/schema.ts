@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import * as is from "../cluster/fields";
 import { input } from "../cluster/outputs";
-import { apiHost, folderUrl, sshFields } from "../ssh/schema";
+import { apiHost, folderUrl, privateRanges, snippetList, sourceRanges, sshFields } from "../ssh/schema";
 
 const kernelArg = is.text(
   "one kernel argument, such as console=ttyS0,115200, with no space, quote, $ or #",
@@ -10,6 +10,11 @@ const kernelArg = is.text(
       throw new is.Invalid("is set by the boot script. Remove it");
     return /^\w[\w.,:=+/@%-]*$/.test(clean) ? clean : undefined;
   },
+);
+
+const kernelConsole = is.text(
+  "a console, such as tty0 or ttyS1,115200n8",
+  (clean) => /^(?:console=)?([a-z]\w*(?:,\w+)*)$/i.exec(clean)?.[1],
 );
 
 export const bareMetalSchema = is.section({
@@ -21,6 +26,12 @@ export const bareMetalSchema = is.section({
     .list(kernelArg, 30)
     .transform((args) => [...new Set(args)])
     .default([]),
+  consoles: is.list(kernelConsole, 8).optional(),
+  installerSnippets: snippetList.default([]),
+  bootScriptUrl: folderUrl.optional(),
+  privateCidrs: is.notLeftEmpty(privateRanges.optional()),
+  sshAllowedCidrs: sourceRanges.optional(),
+  apiAllowedCidrs: is.notLeftEmpty(sourceRanges.optional()),
   ...sshFields,
 });
 

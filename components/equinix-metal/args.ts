@@ -1,5 +1,5 @@
 import type * as pulumi from "@pulumi/pulumi";
-import type { AssetStoreArgs } from "../ssh/args";
+import type { AssetStoreArgs, DnsRecord } from "../ssh/args";
 
 /** Equinix Metal's cloud controller manager. */
 export interface EquinixCloudControllerArgs {
@@ -19,6 +19,10 @@ export interface EquinixMetalArgs {
   apiController?: string;
   /** Who may reach SSH from outside the private network. It must include Pulumi's machine. Default: anyone. */
   sshAllowedCidrs?: string[];
+  /** Who may reach the API beside the private network and the cluster's own devices. A change is made in place. Default: anyone. */
+  apiAllowedCidrs?: string[];
+  /** The private networks that may reach every port. They must hold every device's private address. Default: 10.0.0.0/8. */
+  privateCidrs?: string[];
   /** Runs the cloud controller manager. Whether it runs is fixed at creation. Default: it does not. */
   cloudControllerManager?: EquinixCloudControllerArgs;
   /** Uploads our scripts, to keep user data small. Default: none, and the scripts are inline. */
@@ -33,4 +37,6 @@ export interface EquinixMetalOutputs {
   deviceIds: Record<string, pulumi.Output<string>>;
   /** Each machine's public IPv4 address, by name. */
   publicAddresses: Record<string, pulumi.Output<string>>;
+  /** What `apiEndpoint` must resolve to, unless it leads to a balancer of yours. Empty if it is unset or an address. */
+  dnsRecords: pulumi.Output<DnsRecord[]>;
 }

@@ -21,18 +21,18 @@ export function checkEquinixMetal(spec: ClusterSpec, metal: EquinixMetalSpec): F
       "equinixMetal",
       "needs its SDK, which is optional. Run: npm install @pulumi/equinix-metal",
     ),
-    ...allPools(spec).flatMap(([path, pool]) => {
-      const { channel, version } = mergedOs(spec.os, pool.os);
-      const at = (name: "channel" | "version"): string => `${pool.os[name] ? `${path}.` : ""}os.${name}`;
-      return [
-        ...when(channel === "lts", at("channel"), "lts has no image on Equinix Metal. Give stable, beta or alpha"),
-        ...when(
-          version !== "current",
-          at("version"),
-          `${version} cannot be chosen: Equinix Metal installs a channel's newest. Remove it`,
-        ),
-      ];
-    }),
+    ...allPools(spec).flatMap(([path, pool]) =>
+      when(
+        mergedOs(spec.os, pool.os).channel === "lts",
+        `${pool.os.channel ? `${path}.` : ""}os.channel`,
+        "lts has no image on Equinix Metal. Give stable, beta or alpha",
+      ),
+    ),
+    ...when(
+      spec.controllers.metro,
+      "controllers.metro",
+      `${spec.controllers.metro} is set, but controllers are in equinixMetal.metro. Remove it`,
+    ),
     ...repeats(
       machines.map(({ path, own }) => {
         const id = plainPart(own.reservationId);
@@ -55,6 +55,6 @@ export function checkEquinixMetal(spec: ClusterSpec, metal: EquinixMetalSpec): F
       `${JSON.stringify(metal.sshAllowedCidrs)} would lock Pulumi out. Include the IPv4 address that it connects from`,
     ),
   ];
-  const common = checkMachines(spec, "equinixMetal", metal.sshPrivateKey !== undefined);
+  const common = checkMachines(spec, "equinixMetal", metal.sshPrivateKey);
   return combine({ problems, warnings: [{ path: "equinixMetal", message: CLOSED }] }, common);
 }

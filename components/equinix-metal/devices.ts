@@ -7,6 +7,7 @@ import { checked, refuse } from "../engine/failure";
 import { childName } from "../engine/naming";
 import { once } from "../engine/ordering";
 import { recordAtCreation } from "../engine/record";
+import { checkPrivateAddress } from "../ssh/checks";
 import { isController } from "../ssh/machines";
 import type { PreparedNode } from "../ssh/nodes";
 import { sortedEntries } from "../text";
@@ -35,14 +36,16 @@ export function createDevice(foundation: Foundation, metal: EquinixMetalSpec, no
   const { machine } = node;
   const name = childName(foundation.name, machine.name);
   const plan = machine.pool.plan ?? DEFAULT_PLAN;
+  const metro = machine.pool.metro ?? metal.metro;
   const channel = mergedOs(spec.os, machine.pool.os).channel ?? "stable";
 
   // Ignoring such an edit would report it as done, so it is refused.
   const wanted = {
     plan,
+    metro,
     "os.channel": channel,
     reservationId: machine.own.reservationId ?? "unset",
-    "first boot (SSH keys, and snippets beyond files and units)": pulumi.unsecret(node.served.machineId),
+    "first boot (snippets beyond files and units)": node.served.installation,
   };
   const record = recordAtCreation(childName(name, "creation"), wanted, childOptions);
   const unchanged = checked([record.values, wanted] as const, ([first, now]) => {
@@ -51,7 +54,7 @@ export function createDevice(foundation: Foundation, metal: EquinixMetalSpec, no
       : "Set it back, or add a machine or pool of another name and remove this one";
     const problems = Object.entries(now).flatMap(([what, value]) =>
       when(
-        first[what] !== value,
+        what in first && first[what] !== value,
         machine.path,
         `its ${what} is now ${value} and was ${first[what]}, which only a new device could be. ${fix}`,
       ),
@@ -64,7 +67,7 @@ export function createDevice(foundation: Foundation, metal: EquinixMetalSpec, no
     {
       hostname: node.nodeName,
       projectId: metal.projectId,
-      metro: metal.metro,
+      metro,
       plan,
       billingCycle: "hourly",
       hardwareReservationId: machine.own.reservationId,
@@ -83,7 +86,10 @@ export function createDevice(foundation: Foundation, metal: EquinixMetalSpec, no
   const privateAddress = checked(resource.accessPrivateIpv4, (address) => {
     const range = clusterRanges(spec.network).find(({ cidr }) => overlaps(`${address}/32`, cidr));
     const message = `${range?.cidr} holds ${address}, which Equinix gave ${machine.name}. Create the cluster with a range outside 10.0.0.0/8`;
-    refuse(subject, when(range, range?.name ?? "", message));
+    refuse(subject, [
+      ...when(range, range?.name ?? "", message),
+      ...checkPrivateAddress("equinixMetal", metal.privateCidrs, machine.name, address),
+    ]);
     return address;
   });
   return { resource, publicAddress: resource.accessPublicIpv4, privateAddress };

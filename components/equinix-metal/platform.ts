@@ -5,8 +5,10 @@ import { childName, slug } from "../engine/naming";
 import { after } from "../engine/ordering";
 import { PublicStore } from "../ssh/asset-store";
 import { buildOverSsh } from "../ssh/cluster";
+import { dnsRecords } from "../ssh/dns-records";
+import { createLogin } from "../ssh/login";
 import { isController, machinesOf } from "../ssh/machines";
-import { createLogin, prepareNode } from "../ssh/nodes";
+import { prepareNode } from "../ssh/nodes";
 import { createDevice } from "./devices";
 import { equinixPart } from "./facts";
 import type { EquinixMetalSpec } from "./schema";
@@ -29,6 +31,7 @@ export function equinixMetalPlatform(spec: ClusterSpec, metal: EquinixMetalSpec)
 function build(foundation: Foundation, metal: EquinixMetalSpec): Built {
   const { name, spec, childOptions } = foundation;
   const { projectId, metro, assetStore, cloudControllerManager: manager } = metal;
+  const { privateCidrs, sshAllowedCidrs, apiAllowedCidrs } = metal;
   const store = assetStore && new PublicStore(name, assetStore, assetStore.url ?? "", childOptions);
   const login = createLogin(foundation, metal.sshPrivateKey);
   const reserved = metal.apiEndpoint
@@ -39,20 +42,15 @@ function build(foundation: Foundation, metal: EquinixMetalSpec): Built {
         { ...childOptions, protect: spec.deletionProtection },
       );
 
+  const firewall = { privateCidrs, sshAllowedCidrs, apiAllowedCidrs };
   const targets = machinesOf(spec).map((machine) => {
-    const part = pulumi.output(reserved?.network).apply((reservedAddress) =>
-      equinixPart({
-        isController: isController(machine),
-        podCidr: spec.network.podCidr,
-        sshAllowedCidrs: metal.sshAllowedCidrs,
-        reservedAddress,
-        hasCloudController: manager !== undefined,
-      }),
-    );
+    const part = pulumi
+      .output(isController(machine) ? reserved?.network : undefined)
+      .apply((reservedAddress) => equinixPart(reservedAddress, manager !== undefined));
     // The cloud controller manager knows a Node by its device's host name.
     const nodeName = slug(`${slug(spec.clusterName, 24)}-${machine.name}`, 63);
     const architecture = /\.arm/.test(machine.pool.plan ?? "") ? "arm64" : "amd64";
-    const node = prepareNode(foundation, machine, { nodeName, architecture, part }, login, store?.locate);
+    const node = prepareNode(foundation, machine, { nodeName, architecture, part, firewall }, login, store?.locate);
     const { resource, publicAddress: host, privateAddress: address } = createDevice(foundation, metal, node);
     const facts = {
       NODE_IP: address,
@@ -72,7 +70,11 @@ function build(foundation: Foundation, metal: EquinixMetalSpec): Built {
       { ...childOptions, deleteBeforeReplace: true },
     );
 
-  const built = buildOverSsh(foundation, targets, login, {
+  // Workers reach the API from their public addresses.
+  const apiClients = apiAllowedCidrs && targets.map(({ host }) => host);
+  const controllers = targets.filter(({ machine }) => isController(machine));
+  const admitting = targets.map((target) => (isController(target.machine) ? { ...target, apiClients } : target));
+  const built = buildOverSsh(foundation, admitting, login, {
     apiHost: reserved && attachment ? after([attachment], reserved.network) : (metal.apiEndpoint ?? ""),
     cloudProvider: manager && "equinixmetal",
     cloudConfig: manager && pulumi.secret(pulumi.jsonStringify({ apiKey: manager.apiKey, projectId, metro })),
@@ -84,6 +86,10 @@ function build(foundation: Foundation, metal: EquinixMetalSpec): Built {
     equinixMetal: {
       deviceIds: Object.fromEntries(targets.map(({ machine, resource }) => [machine.name, resource.id])),
       publicAddresses: Object.fromEntries(targets.map(({ machine, host }) => [machine.name, host])),
+      dnsRecords: dnsRecords(
+        metal.apiEndpoint,
+        controllers.map(({ host }) => host),
+      ),
     },
   };
 }

@@ -1,11 +1,14 @@
 import type { z } from "zod";
 import * as is from "../cluster/fields";
 import { input, secretInput } from "../cluster/outputs";
-import { apiHost, sshFields, uuid } from "../ssh/schema";
+import { apiHost, privateRanges, sourceRanges, sshFields, uuid } from "../ssh/schema";
 
 export const DEFAULT_PLAN = "c3.small.x86";
 
+const metro = is.lowerCase(/^[a-z]{2}$/, "a metro's two letters, such as da, and not a facility");
+
 export const equinixPoolFields = {
+  metro: metro.optional(),
   plan: is.lowerCase(/^[a-z][a-z0-9]*(\.[a-z0-9-]+)+$/, `a plan, such as ${DEFAULT_PLAN}`).optional(),
 };
 
@@ -16,10 +19,13 @@ const apiKey = is.field((value) => {
 
 export const equinixMetalSchema = is.section({
   projectId: input(uuid),
-  metro: is.lowerCase(/^[a-z]{2}$/, "a metro's two letters, such as da, and not a facility"),
+  metro,
   apiEndpoint: apiHost.optional(),
   apiController: is.dnsName.optional(),
-  sshAllowedCidrs: is.list(is.sourceRange, 100).default(["0.0.0.0/0"]),
+  sshAllowedCidrs: is.notLeftEmpty(sourceRanges.default(["0.0.0.0/0"])),
+  apiAllowedCidrs: is.notLeftEmpty(sourceRanges.optional()),
+  // Routed only within a project.
+  privateCidrs: privateRanges.default(["10.0.0.0/8"]),
   cloudControllerManager: is.section({ apiKey: secretInput(apiKey) }).optional(),
   ...sshFields,
 });

@@ -29,8 +29,8 @@ export class PublicStore extends pulumi.ComponentResource {
     this.registerOutputs();
   }
 
-  publish(path: string, content: pulumi.Input<string>): void {
-    this.upload(path, path, content, false);
+  publish(path: string, content: pulumi.Input<string>): pulumi.Resource {
+    return this.upload(path, path, content, false);
   }
 
   private upload(name: string, path: string, content: pulumi.Input<string>, retainOnDelete: boolean): pulumi.Resource {

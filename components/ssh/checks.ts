@@ -1,9 +1,15 @@
 // What is wrong only in combination, on the platforms whose machines are reached over SSH.
+import type * as pulumi from "@pulumi/pulumi";
+import { overlaps } from "../addresses";
 import { checkCapacity, when } from "../cluster/checks";
+import { keyLines } from "../cluster/node-fields";
 import { plainPart } from "../cluster/read";
+import { snippetsAt } from "../cluster/resolve";
 import { allPools, type PoolsSpec } from "../cluster/schema";
 import type { Findings, Problem } from "../problems";
-import { machinesOf } from "./machines";
+import { authorizedKeys, publicHalfOf } from "./login";
+import { countMachines, type Machine, machinesOf } from "./machines";
+import { MOST_MACHINES } from "./schema";
 
 /** Each value after the first of its kind. */
 export function repeats(values: { path: string; value?: string }[]): Problem[] {
@@ -15,7 +21,45 @@ export function repeats(values: { path: string; value?: string }[]): Problem[] {
   });
 }
 
-export function checkMachines(spec: PoolsSpec, platform: string, hasOwnKey: boolean): Findings {
+export function checkPrivateAddress(platform: string, cidrs: string[], owner: string, address: string): Problem[] {
+  return when(
+    !cidrs.some((cidr) => overlaps(cidr, `${address}/32`)),
+    `${platform}.privateCidrs`,
+    `${JSON.stringify(cidrs)} does not hold ${address}, so the firewall would shut ${owner} out. Add its network`,
+  );
+}
+
+/** Undefined while any part is an Output: the checks run again once it resolves. */
+function plainList(list: pulumi.Input<pulumi.Input<string>[]>): string[] | undefined {
+  const entries = plainPart(list)?.map(plainPart<string>);
+  return entries?.every((entry) => entry !== undefined) ? entries : undefined;
+}
+
+/** Keys change in place, so a machine without Pulumi's would never take another change. */
+function checkOwnKey(spec: PoolsSpec, machines: Machine[], path: string, privateKey: string): Problem[] {
+  const publicHalf = publicHalfOf(privateKey);
+  if (publicHalf === undefined) return [{ path, message: "cannot be read. Give the whole key, with no passphrase" }];
+  const data = publicHalf.split(" ")[1];
+  const locked = machines.find(({ pool, own }) => {
+    const lists = [spec.sshKeys, pool.sshKeys, spec.snippets, pool.snippets, own.snippets].map(plainList);
+    if (!lists.every((list) => list !== undefined)) return false;
+    const keys = authorizedKeys(lists.slice(0, 2).flat().flatMap(keyLines), snippetsAt("", lists.slice(2).flat()));
+    return !keys.some((line) => line.includes(data));
+  });
+  return when(
+    locked,
+    path,
+    `is not among the keys of ${locked?.name}, which would lock Pulumi out. Add to sshKeys: ${publicHalf}`,
+  );
+}
+
+export function checkMachines(spec: PoolsSpec, platform: string, ownKey?: pulumi.Input<string>): Findings {
+  const total = countMachines(spec);
+  if (total > MOST_MACHINES) {
+    const message = `bring the cluster to ${total} machines. Give at most ${MOST_MACHINES}, or make two clusters`;
+    return { problems: [{ path: "workerPools", message }], warnings: [] };
+  }
+  const privateKey = plainPart(ownKey);
   const machines = machinesOf(spec);
   const controllers = Object.keys(spec.controllers.machines ?? {}).length;
   const problems = [
@@ -32,11 +76,7 @@ export function checkMachines(spec: PoolsSpec, platform: string, hasOwnKey: bool
         `${count} is not the number of its machines. Remove it`,
       ),
     ),
-    ...when(
-      hasOwnKey && plainPart(spec.sshKeys)?.length === 0,
-      `${platform}.sshPrivateKey`,
-      "is given, but sshKeys is empty, so no machine would let it in. Add its public half to sshKeys",
-    ),
+    ...(privateKey === undefined ? [] : checkOwnKey(spec, machines, `${platform}.sshPrivateKey`, privateKey)),
     ...checkCapacity(spec.network, machines.length),
   ];
   const warnings = machines.flatMap(({ path, own }) =>

@@ -1,29 +1,19 @@
-import type * as sdk from "@pulumi/command";
 import * as pulumi from "@pulumi/pulumi";
-import * as random from "@pulumi/random";
 import type { ControlPlane } from "../cluster/control-plane";
 import { seconds } from "../cluster/fields";
 import type { Foundation } from "../cluster/platform";
-import { lazySdk } from "../engine/lazy";
+import { MachinePreviews } from "../engine/machine-previews";
 import { childName, typeToken } from "../engine/naming";
-import { scriptPath } from "../node/files";
+import { etcdOrders } from "../etcd/settings";
+import { otherMembersUrls } from "../node/etcd";
 import { wantedLabels } from "../node/roles";
-import { FOLDERS } from "../versions";
-import { deliveredPlan, type Delivery, MAY_BOOTSTRAP_FILE, roleOf } from "./documents";
-import { isController } from "./machines";
-import type { Login, PreparedNode } from "./nodes";
-
-const command = lazySdk<typeof sdk>("@pulumi/command");
-
-/** The provider waits up to this long between two attempts to connect. */
-const DIAL_SECONDS = 5;
-
-/** A machine that exists. */
-export interface Target extends PreparedNode {
-  /** Where Pulumi reaches it. */
-  host: pulumi.Input<string>;
-  facts: pulumi.Input<{ [Fact in keyof Delivery["facts"]]: pulumi.Input<string> }>;
-}
+import { deliveredPlan, type Delivery, memberOf, roleOf } from "./documents";
+import type { Login } from "./login";
+import { isController, type Machine } from "./machines";
+import { pinnedVersion, updateOs } from "./os-updates";
+import { permitBootstrap, permitRequests } from "./permits";
+import { type StepFields, Steps, sudo, type Target } from "./steps";
+import { previewMachines, requireHealth } from "./survey";
 
 export interface SshDeliveryArgs {
   /** The controllers and then the workers, in the order in which they take a change. */
@@ -32,126 +22,104 @@ export interface SshDeliveryArgs {
   addresses: Record<string, pulumi.Input<string>>;
   controlPlane: ControlPlane;
   login: Login;
+  startedBy: pulumi.Resource[];
 }
 
-/** Names are checked DNS names and the rest are numbers, so no word needs quotes. */
-const sudo = (script: string, ...words: (string | number)[]): string =>
-  ["sudo", scriptPath(script), ...words].join(" ");
+/** The login shell expands it, since sudo would not pass it on. */
+const CLIENT_ADDRESS = '"${SSH_CLIENT%% *}"';
+
+function planOf(
+  { spec, clusterId }: Foundation,
+  { addresses, controlPlane }: SshDeliveryArgs,
+  target: Target,
+): pulumi.Output<ReturnType<typeof deliveredPlan>> {
+  const { name } = target.machine;
+  const delivery = pulumi.output({
+    ...(isController(target.machine)
+      ? { addresses, assets: controlPlane.files[name], orders: etcdOrders(spec, name) }
+      : { addresses: {}, assets: {} }),
+    name,
+    facts: target.facts,
+    clusterId,
+    access: controlPlane.access,
+    checksPeers: !spec.unsafeSkipControllerHealthChecks,
+    apiClients: target.apiClients ?? [],
+  });
+  return pulumi.all([target.node, delivery]).apply(([node, known]) => deliveredPlan(node, known as Delivery));
+}
+
+/** What a controller does for a worker: label its Node, and remove that when the worker leaves the program. */
+function membership({ nodeName, served, machine: { pool } }: Target, timeout: number): StepFields {
+  return {
+    create: sudo("label-node", "-", nodeName),
+    stdin: served.apply((node) =>
+      wantedLabels({ ...node.settings.labels, ...roleOf(node).labels }, node.settings.taints),
+    ),
+    delete: sudo("remove-node", nodeName, "drainTimeout" in pool ? seconds(pool.drainTimeout) : timeout),
+  };
+}
 
 /** Hands each machine its plan, one after another. The node itself refuses what is unsafe, and waits until it works again. */
 export class SshDelivery extends pulumi.ComponentResource {
   /** Resolves when every machine has its plan and, with `waitForReady`, is ready. */
   readonly ready: pulumi.Output<unknown>;
 
-  constructor(
-    { name, spec, clusterId, childOptions }: Foundation,
-    { targets, addresses, controlPlane, login }: SshDeliveryArgs,
-  ) {
+  constructor(foundation: Foundation, args: SshDeliveryArgs) {
+    const { name, spec, childOptions } = foundation;
     super(typeToken("SshDelivery"), name, {}, childOptions);
+    const { targets, addresses, login, startedBy } = args;
     const timeout = seconds(spec.readyTimeout);
-    const checksPeers = !spec.unsafeSkipControllerHealthChecks;
+    const steps = new Steps(name, login, timeout, this);
+    const previews = new MachinePreviews(name, this);
 
-    const run = (
-      step: string,
-      { machine }: Target,
-      on: Target,
-      fields: Omit<sdk.remote.CommandArgs, "connection">,
-      opts: pulumi.CustomResourceOptions,
-    ): sdk.remote.Command => {
-      const connection = {
-        host: on.host,
-        user: "core",
-        privateKey: login.privateKey,
-        hostKey: on.machine.own.hostKey,
-        dialErrorLimit: Math.ceil(timeout / DIAL_SECONDS),
-        perDialTimeout: DIAL_SECONDS,
-      };
-      const args = { ...fields, connection, addPreviousOutputInEnv: false };
-      return new command.remote.Command(childName(name, machine.name, step), args, { ...opts, parent: this });
-    };
-
-    const plans = new Map(
-      targets.map((target) => {
-        const { name: machine } = target.machine;
-        const own = isController(target.machine)
-          ? { addresses, assets: controlPlane.files[machine] }
-          : { addresses: {}, assets: {} };
-        const delivery = pulumi.output({
-          ...own,
-          name: machine,
-          facts: target.facts,
-          clusterId,
-          access: controlPlane.access,
-          checksPeers,
-        });
-        return [
-          target,
-          pulumi.all([target.node, delivery]).apply(([node, known]) => deliveredPlan(node, known as Delivery)),
-        ];
-      }),
-    );
-    // A step that fails keeps its old inputs, though the machine may have changed, so reverting the edit would not
-    // run it. Each edit therefore gets a mark of its own, and so does going back.
-    const edits = new Map(
-      targets.map((target) => {
-        const args = { byteLength: 4, keepers: { plan: pulumi.unsecret(plans.get(target)!.hash) } };
-        return [target, new random.RandomId(childName(name, target.machine.name, "edit"), args, { parent: this }).hex];
-      }),
-    );
-    const onEachEdit = (target: Target, create: string): { create: string; update: pulumi.Output<string> } => ({
-      create,
-      update: pulumi.interpolate`${create} # ${edits.get(target)}`,
+    const planned = targets.map((target) => {
+      const { plan, hash, keys } = planOf(foundation, args, target);
+      const edited = steps.onEachEdit(childName(target.machine.name, "edit"), { plan: pulumi.unsecret(hash) });
+      return { target, plan: pulumi.secret(plan), keys: pulumi.unsecret(keys), edited };
     });
+    const controllers = planned.filter(({ target }) => isController(target.machine));
+    const workers = planned.filter(({ target }) => !isController(target.machine));
 
-    let previous: pulumi.Resource[] = [];
-    const deliver = (step: string, target: Target): pulumi.Resource => {
-      const fields = {
-        ...onEachEdit(target, sudo("receive-plan", step, timeout)),
-        stdin: pulumi.secret(plans.get(target)!.plan),
-      };
-      const delivered = run(step, target, target, fields, { dependsOn: previous });
-      previous = [delivered];
-      return delivered;
+    const permits = controllers.map(({ target }) => permitBootstrap(steps, target, startedBy));
+    const requests = controllers.flatMap(({ target }) => permitRequests(spec, steps, target, startedBy));
+
+    let previous: pulumi.Resource[] = [...startedBy, ...permits, ...requests];
+    const deliver = (step: string, { target, plan, edited }: (typeof planned)[number]): pulumi.Resource => {
+      const fields = { ...edited(sudo("receive-plan", step, timeout, CLIENT_ADDRESS)), stdin: plan };
+      previous = [steps.run(step, target, fields, { dependsOn: previous })];
+      return previous[0];
     };
+    for (const one of controllers) deliver("controller-if-down", one);
+    const controllersDone = controllers.map((one) => deliver("controller", one));
+    const workersDone = workers.map((one) => deliver("worker", one));
+    const deliveries = [...controllersDone, ...workersDone];
 
-    const controllers = targets.filter(({ machine }) => isController(machine));
-    const workers = targets.filter(({ machine }) => !isController(machine));
-    // It runs at creation and never again, so that a reinstalled member cannot start a second cluster.
-    const permit = { create: `sudo mkdir -p ${FOLDERS.etcdVolume} && sudo touch ${MAY_BOOTSTRAP_FILE}` };
-    const permits = controllers.map((target) =>
-      run("may-bootstrap", target, target, permit, { ignoreChanges: ["connection", "create"] }),
-    );
-    previous = permits;
-    for (const target of controllers) deliver("controller-if-down", target);
-    for (const target of controllers) deliver("controller", target);
-    const controllersDone = previous;
-
-    const workersDone = workers.map((target) => deliver("worker", target));
-    const memberships = workers.map((target, index) => {
-      const { pool } = target.machine;
-      const fields = {
-        create: sudo("label-node", "-", target.nodeName),
-        stdin: pulumi.unsecret(
-          target.served.apply((node) =>
-            wantedLabels({ ...node.settings.labels, ...roleOf(node).labels }, node.settings.taints),
-          ),
-        ),
-        delete: sudo("remove-node", target.nodeName, "drainTimeout" in pool ? seconds(pool.drainTimeout) : timeout),
-      };
-      // When the whole cluster goes nothing is drained, so that a dead one can be destroyed.
-      return run("node", target, controllers[0], fields, {
-        dependsOn: workersDone[index],
-        deletedWith: permits[0],
-      });
+    // When the whole cluster goes nothing is drained, so that a dead one can be destroyed.
+    const memberships = workers.map(({ target }, index) => {
+      const opts = { dependsOn: workersDone[index], deletedWith: permits[0] };
+      return steps.run("node", target, membership(target, timeout), opts, controllers[0].target);
     });
-
-    const waits = (spec.waitForReady ? targets : []).map((target) => {
-      const fields = onEachEdit(target, sudo("await-node", timeout));
+    const waits = (spec.waitForReady ? planned : []).map(({ target, edited }, index) => {
       // Not after the labels: a worker that cannot register has no Node to label, and this step says why.
-      const dependsOn = isController(target.machine) ? controllersDone : workersDone[workers.indexOf(target)];
-      return run("ready", target, target, fields, { dependsOn });
+      const dependsOn = deliveries[Math.max(index, controllers.length - 1)];
+      return steps.run("ready", target, edited(sudo("await-node", timeout)), { dependsOn });
     });
-    this.ready = pulumi.all([...controllersDone, ...memberships, ...waits].map((resource) => resource.urn));
+
+    const peersOf = ({ name: member }: Machine): pulumi.Input<string[]> =>
+      spec.unsafeSkipControllerHealthChecks
+        ? []
+        : pulumi.output(addresses).apply((known) => otherMembersUrls(memberOf({ name: member, addresses: known })));
+    const updated = updateOs(spec, steps, targets, peersOf, [...previous, ...waits]);
+
+    planned.forEach(({ target: { machine }, plan, keys }, index) => {
+      const others = { "replaces SSH keys": keys, "reboots into": pinnedVersion(spec, machine) };
+      previews.machine(childName(name, machine.name), plan, deliveries[index], others);
+    });
+
+    const done = pulumi.all([...memberships, ...updated].map((resource) => resource.urn));
+    const isPreview = pulumi.runtime.isDryRun();
+    if (isPreview) previewMachines(foundation, targets, login, permits[0].id, this);
+    this.ready = spec.waitForReady && !isPreview ? requireHealth(foundation, targets, login, timeout, done) : done;
     this.registerOutputs();
   }
 }

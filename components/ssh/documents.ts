@@ -1,12 +1,15 @@
 // A node off AWS comes in two parts: a first boot that anybody may read, and a plan that is delivered over SSH.
 import { toIgnition } from "../node/config";
+import type { EtcdMember, EtcdOrders } from "../node/etcd";
 import { plainFile, script, undisturbedUnit } from "../node/files";
 import { buildNode, type NodeModel, type NodePart, type Role } from "../node/model";
 import { type ScriptLocator, toPlan } from "../node/plan";
 import { controllerRole, type WorkerJoin, workerRole } from "../node/roles";
 import type { NodeSettings, SharedSettings } from "../node/settings";
-import { envFile, stableJson } from "../text";
+import { envFile, fingerprint, stableJson } from "../text";
 import { FILES, FOLDERS } from "../versions";
+import { type Firewall, firewallPart } from "./firewall";
+import { authorizedKeys } from "./login";
 
 /** Made by a command that runs only when the cluster is created. A reinstalled machine never has it. */
 export const MAY_BOOTSTRAP_FILE = `${FOLDERS.etcdVolume}/may-bootstrap`;
@@ -16,7 +19,11 @@ export interface SshNode {
   shared: SharedSettings;
   settings: NodeSettings;
   /** Changes with what only a first boot can do. */
+  installation: string;
+  /** The same with the SSH keys. apply-plan knows a machine by the one that it booted with. */
   machineId: string;
+  reinstall: number;
+  firewall?: Firewall;
   /** What its platform adds. */
   part: NodePart;
   /** Unset for a controller. */
@@ -31,8 +38,10 @@ export interface Delivery {
   clusterId: string;
   addresses: Record<string, string>;
   assets: Record<string, string>;
-  access: Pick<WorkerJoin, "apiEndpoint" | "caCertificate" | "bootstrapToken">;
+  access: Pick<WorkerJoin, "apiEndpoint" | "caCertificate" | "bootstrapToken" | "lastRestore">;
+  orders?: EtcdOrders;
   checksPeers: boolean;
+  apiClients: string[];
 }
 
 const NOTHING_YET: Delivery = {
@@ -43,48 +52,58 @@ const NOTHING_YET: Delivery = {
   assets: {},
   access: { apiEndpoint: "", caCertificate: "", bootstrapToken: "" },
   checksPeers: false,
+  apiClients: [],
 };
 const DELIVERED = [FILES.etcdEnv, FILES.etcdWrapperEnv, FILES.caCertificate, FILES.bootstrapKubeconfig, FILES.facts];
 
+export function memberOf(known: Partial<Delivery>): EtcdMember {
+  const { name, addresses, clusterId: clusterToken, orders } = { ...NOTHING_YET, ...known };
+  return { name, addresses, clusterToken, orders, mayBootstrapCommand: `test -e ${MAY_BOOTSTRAP_FILE}` };
+}
+
 export function roleOf({ shared, settings, worker }: SshNode, delivery: Delivery = NOTHING_YET): Role {
   if (worker) return workerRole(shared, { ...worker, ...delivery.access });
-  const { name, addresses, clusterId: clusterToken } = delivery;
-  const member = { name, addresses, clusterToken, mayBootstrapCommand: `test -e ${MAY_BOOTSTRAP_FILE}` };
-  return controllerRole(shared, settings, member, delivery.assets);
+  return controllerRole(shared, settings, memberOf(delivery), delivery.assets);
 }
 
 export function sshNodeModel(node: SshNode, delivery: Delivery): NodeModel {
-  const { part } = node;
-  const scripts = [
-    "wait-for-delivery",
-    "receive-plan",
-    "apply-plan",
-    "await-node",
-    ...(node.worker ? [] : ["remove-node"]),
-  ];
-  const model = buildNode(node.shared, node.settings, roleOf(node, delivery), {
+  const { part, worker, shared } = node;
+  const scripts = ["wait-for-delivery", "receive-plan", "apply-plan", "await-node", "update-os"];
+  const place = { isController: !worker, podCidr: shared.network.podCidr, apiClients: delivery.apiClients };
+  const firewall = firewallPart(node.firewall, place);
+  const model = buildNode(shared, node.settings, roleOf(node, delivery), {
     ...part,
     environment: { NODE_FACTS_COMMAND: `cat ${FILES.facts}`, ...part.environment },
-    files: [...scripts.map((name) => script(name)), ...part.files],
-    units: [undisturbedUnit("wait-for-delivery.service"), ...part.units],
+    files: [
+      ...[...scripts, worker ? "drain-node" : "remove-node"].map((name) => script(name)),
+      plainFile(FILES.installation, envFile({ INSTALLATION: node.installation, REINSTALL: node.reinstall })),
+      ...firewall.files,
+      ...part.files,
+    ],
+    units: [undisturbedUnit("wait-for-delivery.service"), ...firewall.units, ...part.units],
   });
   // Last, because the waiting units start when it appears.
   const facts = plainFile(FILES.facts, envFile({ NODE_NAME: node.nodeName, ...delivery.facts }));
   return { ...model, files: [...model.files, facts], peers: delivery.checksPeers ? model.peers : [] };
 }
 
-/** No secret can be in it, as none is passed in. `node` must hold only the snippets that may be served. */
+/** No secret can be in it, as none is passed in. `node` must hold only what may be served. */
 export function firstBootConfig(node: SshNode, locate?: ScriptLocator): string {
-  // A mirror's URL may hold a password.
-  const model = sshNodeModel(
-    { ...node, settings: { ...node.settings, cniPlugins: { url: "", sha256: "" } } },
-    NOTHING_YET,
-  );
+  const model = sshNodeModel(node, NOTHING_YET);
   const served = { ...model, files: model.files.filter(({ path }) => !DELIVERED.includes(path)) };
   return toIgnition(served, toPlan(served, node.machineId), locate);
 }
 
-export function deliveredPlan(node: SshNode, delivery: Delivery): { plan: string; hash: string } {
-  const plan = toPlan(sshNodeModel(node, delivery), node.machineId);
-  return { plan: stableJson(plan), hash: plan.hash };
+/** What assets/scripts/receive-plan takes: a plan for apply-plan, and what it sees to itself. */
+export function deliveredPlan(node: SshNode, delivery: Delivery): { plan: string; hash: string; keys: string } {
+  const { installation, firewall, settings } = node;
+  // The plan's own hash leaves the keys out, so that a new key disturbs nothing.
+  const plan = toPlan(sshNodeModel(node, delivery), installation);
+  const sshKeys = authorizedKeys(settings.sshKeys, settings.snippets);
+  const sshSources = firewall && [...firewall.privateCidrs, ...firewall.sshAllowedCidrs];
+  return {
+    plan: stableJson({ ...plan, machine: node.machineId, installation, sshKeys, sshSources }),
+    hash: fingerprint([plan.hash, sshKeys]),
+    keys: fingerprint(sshKeys),
+  };
 }

@@ -1,7 +1,7 @@
 import type { PoolSpec, PoolsSpec } from "../cluster/schema";
 import { slug } from "../engine/naming";
 import { sortedEntries } from "../text";
-import type { MachineSpec } from "./schema";
+import { type MachineSpec, MOST_MACHINES } from "./schema";
 
 /** One machine of a cluster off AWS. */
 export interface Machine {
@@ -26,8 +26,16 @@ function machinesIn(pool: PoolSpec, poolName?: string): Machine[] {
   });
 }
 
+export function countMachines({ controllers, workerPools }: PoolsSpec): number {
+  return [controllers, ...Object.values(workerPools)]
+    .map(({ machines, count = 1 }) => (machines ? Object.keys(machines).length : count))
+    .reduce((sum, size) => sum + size);
+}
+
 /** The controllers and then each pool, all by name: a machine's place in the program means nothing. */
 export function machinesOf(spec: PoolsSpec): Machine[] {
+  // So many are refused, and no check should spend time on each.
+  if (countMachines(spec) > MOST_MACHINES) return machinesIn(spec.controllers);
   return [
     ...machinesIn(spec.controllers),
     ...sortedEntries(spec.workerPools).flatMap(([name, pool]) => machinesIn(pool, name)),

@@ -1,34 +1,17 @@
 // Each machine's node, as far as it is known before the machine exists.
 import * as pulumi from "@pulumi/pulumi";
-import * as tls from "@pulumi/tls";
 import { seconds } from "../cluster/fields";
-import { keyLines } from "../cluster/node-fields";
 import type { Foundation } from "../cluster/platform";
 import { mergedOs, nodeSettings, sharedSettings, snippetsAt } from "../cluster/resolve";
-import { childName } from "../engine/naming";
 import type { NodePart } from "../node/model";
 import { machineId, type ScriptLocator } from "../node/plan";
-import type { Architecture, Snippet } from "../node/settings";
+import { type Architecture, type NodeSettings, type Snippet, withoutUrls } from "../node/settings";
 import { firstBootConfig, type SshNode } from "./documents";
+import type { Firewall } from "./firewall";
+import type { Login } from "./login";
 import type { Machine } from "./machines";
+import { ignitionProxy, servedProxy } from "./served-proxy";
 import { servedSnippets } from "./served-snippets";
-
-export interface Login {
-  privateKey: pulumi.Output<string>;
-  /** To add to every machine's keys. */
-  publicKeys: pulumi.Output<string[]>;
-  children: pulumi.Resource[];
-}
-
-export function createLogin({ name, spec, childOptions }: Foundation, given?: pulumi.Input<string>): Login {
-  if (given !== undefined) return { privateKey: pulumi.secret(given), publicKeys: pulumi.output([]), children: [] };
-  const key = new tls.PrivateKey(
-    childName(name, "ssh"),
-    { algorithm: "ED25519" },
-    { ...childOptions, protect: spec.deletionProtection },
-  );
-  return { privateKey: key.privateKeyOpenssh, publicKeys: key.publicKeyOpenssh.apply(keyLines), children: [key] };
-}
 
 /** All that a platform says of a machine. */
 export interface PlatformNode {
@@ -39,6 +22,7 @@ export interface PlatformNode {
   snippets?: Snippet[];
   /** Whatever else only a new installation can change. */
   hardware?: unknown;
+  firewall?: Firewall;
 }
 
 export interface PreparedNode {
@@ -46,7 +30,7 @@ export interface PreparedNode {
   nodeName: string;
   /** The whole node. Secret if a snippet is. */
   node: pulumi.Output<SshNode>;
-  /** The same with only what may be served. */
+  /** The same with only what may be served. Never secret. */
   served: pulumi.Output<SshNode>;
   /** Its Ignition config, which holds no secret. */
   firstBoot: pulumi.Output<string>;
@@ -78,20 +62,35 @@ export function prepareNode(
     keys: login.publicKeys,
     part: platform.part,
   });
-  const both = known.apply(({ settings, ownSnippets, servable, keys, part }) => {
-    const sshKeys = [...new Set([...keys, ...settings.sshKeys])];
+  const both = known.apply(({ settings: ofPool, ownSnippets, servable, keys, part }) => {
+    const sshKeys = [...new Set([...keys, ...ofPool.sshKeys])];
+    const settings = { ...ofPool, sshKeys, labels: { ...ofPool.labels, ...own.labels } };
     const served = [...platformSnippets, ...servable.flat()];
-    const withSnippets = (snippets: Snippet[]): SshNode => ({
+    const hardware = [nodeName, worker === undefined, platform.hardware];
+    const common = {
       nodeName,
       shared: sharedSettings(spec),
-      settings: { ...settings, sshKeys, snippets, labels: { ...settings.labels, ...own.labels } },
-      machineId: machineId(sshKeys, served, [nodeName, worker === undefined, platform.hardware]),
+      machineId: machineId(sshKeys, served, hardware),
+      installation: machineId([], served, hardware),
+      reinstall: own.reinstall ?? 0,
+      firewall: platform.firewall,
       part,
       worker,
+    };
+    const nodeWith = (base: NodeSettings, snippets: Snippet[]): SshNode => ({
+      ...common,
+      settings: { ...base, snippets },
     });
-    const node = withSnippets([...platformSnippets, ...settings.snippets, ...snippetsAt(machine.path, ownSnippets)]);
-    return { node, served: withSnippets(served) };
+    return {
+      node: nodeWith(settings, [...platformSnippets, ...settings.snippets, ...snippetsAt(machine.path, ownSnippets)]),
+      served: nodeWith(withoutUrls(settings), served),
+    };
   });
-  const firstBoot = pulumi.all([both, locate]).apply(([{ served }, scriptUrl]) => firstBootConfig(served, scriptUrl));
-  return { machine, nodeName, node: both.node, served: both.served, firstBoot: pulumi.unsecret(firstBoot) };
+  const served = pulumi.unsecret(both.served);
+  const firstBoot = pulumi.all([served, locate, pulumi.output(spec.proxy)]).apply(([node, scriptUrl, proxy]) => {
+    const direct = scriptUrl ? [scriptUrl("common.sh")] : [];
+    const snippets = [...ignitionProxy(servedProxy(proxy, direct), spec.network), ...node.settings.snippets];
+    return firstBootConfig({ ...node, settings: { ...node.settings, snippets } }, scriptUrl);
+  });
+  return { machine, nodeName, node: both.node, served, firstBoot: pulumi.unsecret(firstBoot) };
 }

@@ -31,20 +31,54 @@ const network = is.section({
 
 export const uuid = is.lowerCase(/^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/, "an id in the form of a UUID");
 
-const machine = is.section({
+/** It stands in iPXE scripts and on the kernel's command line, which have no quoting. */
+export const folderUrl = is.text("an http or https URL with no query, credentials or special characters", (clean) => {
+  const { data: url } = is.httpUrl.safeParse(clean);
+  return url !== undefined && /^https?:\/\/[\w.:[\]-]+(\/[\w.~%+/-]*)?$/.test(url)
+    ? url.replace(/\/+$/, "")
+    : undefined;
+});
+
+export const MOST_MACHINES = 2000;
+export const SMALLEST_DISK = "smallest";
+
+const installDisk = is.text(
+  `a whole disk, such as /dev/disk/by-id/wwn-0x5000c500a1b2c3d4, or ${SMALLEST_DISK}`,
+  (clean) => {
+    if (clean.toLowerCase() === SMALLEST_DISK) return SMALLEST_DISK;
+    return /^\/dev\/[\w.:+=@#/-]*\w$/.test(clean) ? clean : undefined;
+  },
+);
+
+const shellCommand = is.field((value) => {
+  if (typeof value === "string" && value.trim() !== "") return value.trim().replaceAll("\r\n", "\n");
+  throw new is.Invalid("is not valid. Give a shell command", true);
+});
+
+export const snippetList = input(is.list(input(is.document), 100));
+
+export const bareMetalMachineFields = {
   mac: mac.optional(),
   address: is.ipv4Address.optional(),
-  installDisk: is
-    .matching(/^\/dev\/[\w.:+=@#/-]*[\w]$/, "a whole disk, such as /dev/disk/by-id/wwn-0x5000c500a1b2c3d4")
-    .optional(),
+  installDisk: installDisk.optional(),
+  wipeOtherDisks: is.flag.optional(),
   reinstall: is.integer(0, 1_000_000).optional(),
   network: network.optional(),
+  installerSnippets: snippetList.optional(),
+  bootScriptUrl: folderUrl.optional(),
+  networkBootCommand: secretInput(shellCommand).optional(),
+};
+
+export const bareMetalPoolFields = { mirrorUrl: folderUrl.optional() };
+
+const machine = is.section({
+  ...bareMetalMachineFields,
   reservationId: input(
     is.lowerCase(/^([0-9a-f-]{36}|next-available)$/, "a reservation's id, or next-available"),
   ).optional(),
   hostKey: input(node.hostKey).optional(),
   labels: node.labels.default({}),
-  snippets: input(is.list(input(is.document), 100)).default([]),
+  snippets: snippetList.default([]),
 });
 
 export type MachineSpec = z.output<typeof machine>;
@@ -54,15 +88,13 @@ const machineName = is.text("a host name of up to 63 lower-case letters, digits,
   return name.length <= 63 && is.DNS_NAME.test(name) ? name : undefined;
 });
 
-export const machinePoolFields = { machines: is.map(machineName, is.orEmpty(machine), 500).optional() };
+export const machinePoolFields = {
+  machines: is.map(machineName, is.orEmpty(machine), MOST_MACHINES).optional(),
+  ...bareMetalPoolFields,
+};
 
-/** It stands in iPXE scripts and on the kernel's command line, which have no quoting. */
-export const folderUrl = is.text("an http or https URL with no query, credentials or special characters", (clean) => {
-  const { data: url } = is.httpUrl.safeParse(clean);
-  return url !== undefined && /^https?:\/\/[\w.:[\]-]+(\/[\w.~%+/-]*)?$/.test(url)
-    ? url.replace(/\/+$/, "")
-    : undefined;
-});
+export const sourceRanges = is.list(is.sourceRange, 100);
+export const privateRanges = is.list(is.cidr(8, 32), 100);
 
 /** The port is always 6443. */
 export const apiHost = is.text("a DNS name or an IPv4 address; the port is always 6443", (clean) => {

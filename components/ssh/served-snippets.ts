@@ -9,7 +9,7 @@ import type { Snippet } from "../node/settings";
 import { usersConfig } from "../node/snippet-parts";
 
 /** Whether or not it was marked, and however it is encoded. */
-function holdsPrivateKey(snippet: Snippet): boolean {
+export function holdsPrivateKey(snippet: Snippet): boolean {
   const files = usersConfig([], [snippet]).storage?.files ?? [];
   return [snippet.text, ...files.map((file) => String(inlineContents(file)))].some((text) =>
     text.includes("PRIVATE KEY-----"),

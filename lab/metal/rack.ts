@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { createInterface } from "node:readline";
@@ -20,6 +20,8 @@ export interface MachineArguments {
 
 const subnet = "10.20.0.";
 const hostKeyFile = "/etc/ssh/ssh_host_ed25519_key";
+/** Stand-ins for the parts of Flatcar that only a machine off AWS uses. */
+const flatcarParts = path.join(__dirname, "root");
 
 /** Bare-metal machines on one subnet, a web server for their boot files, and a Pulumi that can reach them. */
 export class Rack {
@@ -39,10 +41,10 @@ export class Rack {
     this.bootFilesPath = path.join(fabric.sandbox.folder, "boot-files.json");
   }
 
-  static async start(progress?: Progress): Promise<Rack> {
+  static async start(progress?: Progress, kubernetesVersions?: string[]): Promise<Rack> {
     await installDebian(["openssh-client"], progress);
     // The same as the cloud's, so that one cached image serves both.
-    const image = await prepareCloudImage(undefined, progress);
+    const image = await prepareCloudImage(kubernetesVersions, progress);
     const rack = new Rack(await Fabric.start(progress), image);
     try {
       await serveDownloads(rack.fabric, [await prepareCniPlugins()]);
@@ -64,8 +66,11 @@ export class Rack {
     const options = { name, hostname: "localhost", address: `${subnet}${host}/24`, mac, image: this.image, userData };
     const machine = await Machine.create(this.fabric, options);
     this.machines.set(name, machine);
-    // Flatcar listens for SSH without being asked.
-    machine.writeFile("/etc/systemd/system/multi-user.target.d/ssh.conf", "[Unit]\nWants=ssh.service\n");
+    for (const file of readdirSync(flatcarParts, { recursive: true, encoding: "utf8" })) {
+      const source = path.join(flatcarParts, file);
+      const stats = statSync(source);
+      if (stats.isFile()) machine.writeFile(file, readFileSync(source), stats.mode & 0o755);
+    }
     const { privateKey, publicKey } = await this.newSshKey();
     machine.writeFile(hostKeyFile, privateKey, 0o600);
     machine.powerOn();

@@ -52,7 +52,6 @@ describe("a machine that has booted, and that Pulumi has not reached yet", () =>
 
     it("has a firewall that opens SSH to the allowed range alone", async () => {
       await device.exec(["nft", "--check", "--file", "/etc/lokomotive/firewall.nft"]);
-      await device.exec(["systemctl", "start", "ssh.service"]);
       await waitFor("the firewall", { seconds: 60 }, () => device.exec(["systemctl", "is-active", "host-firewall"]));
       const connectFrom = async (source: string) => {
         const connect = `require("net").connect({ host: process.argv[1], port: 22, localAddress: process.argv[2] })

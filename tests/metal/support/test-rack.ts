@@ -11,14 +11,14 @@ export class TestRack {
   readonly folder: string;
 
   /** Call it inside a `describe`: it adds the hooks that start and remove the rack. */
-  constructor(name: string) {
+  constructor(name: string, kubernetesVersions?: string[]) {
     this.folder = path.join(repositoryRoot, ".lab/metal", name);
     const saveLogs = () => this.saveLogs();
     before("start the rack", async () => {
       assert.equal(await whyNoNodes(), undefined);
       rmSync(this.folder, { recursive: true, force: true });
       mkdirSync(this.folder, { recursive: true });
-      this.rack = await Rack.start(this.log);
+      this.rack = await Rack.start(this.log, kubernetesVersions);
     });
     afterEach(async function () {
       if (this.currentTest.state === "failed") await saveLogs();

@@ -1,0 +1,77 @@
+// Gathers what a machine's installer is given. Anybody may read it.
+import * as pulumi from "@pulumi/pulumi";
+import { when } from "../cluster/checks";
+import type { Foundation } from "../cluster/platform";
+import { mergedOs } from "../cluster/resolve";
+import type { ClusterSpec } from "../cluster/schema";
+import { checked, refuse } from "../engine/failure";
+import type { ScriptLocator } from "../node/plan";
+import { proxyEnvironment } from "../node/proxy";
+import type { Snippet } from "../node/settings";
+import type { Machine } from "../ssh/machines";
+import type { PreparedNode } from "../ssh/nodes";
+import { ignitionProxy, servedProxy } from "../ssh/served-proxy";
+import { holdsPrivateKey } from "../ssh/served-snippets";
+import { type Installation, installerConfig } from "./boot-files";
+import { kernelArgsOf } from "./facts";
+import type { BareMetalSpec } from "./schema";
+
+export function installationOf(spec: ClusterSpec, metal: BareMetalSpec, { name, pool, own }: Machine): Installation {
+  const { channel = "stable", version = "current", architecture = "amd64" } = mergedOs(spec.os, pool.os);
+  return {
+    name,
+    machine: own,
+    os: { channel, version, architecture },
+    mirrorUrl: pool.mirrorUrl ?? metal.mirrorUrl,
+    kernelArgs: kernelArgsOf(metal),
+    bootScriptUrl: own.bootScriptUrl ?? metal.bootScriptUrl,
+  };
+}
+
+export const installerSnippetsAt = (path: string, texts: (string | undefined)[]): Snippet[] =>
+  texts.flatMap((text, index) => (text === undefined ? [] : { path: `${path}.installerSnippets[${index}]`, text }));
+
+/** Nothing can bring a secret to an installer, so one is refused. */
+export function servedInstallerSnippets(
+  subject: string,
+  path: string,
+  list: BareMetalSpec["installerSnippets"],
+): pulumi.Output<Snippet[]> {
+  return checked(list, async (texts) => {
+    const snippets = installerSnippetsAt(path, texts);
+    const isSecret = snippets.some(holdsPrivateKey) || (await pulumi.isSecret(pulumi.output(list)));
+    const message = "holds a secret, but anyone can read an installer's config. Move it to snippets";
+    refuse(subject, when(isSecret, `${path}.installerSnippets`, message));
+    return snippets;
+  });
+}
+
+export interface InstallerSources {
+  bootUrl: pulumi.Output<string>;
+  /** Those of every machine. */
+  snippets: pulumi.Output<Snippet[]>;
+  locate?: pulumi.Output<ScriptLocator>;
+}
+
+export function installerOf(
+  { subject, spec }: Foundation,
+  installation: Installation,
+  { machine, served, firstBoot }: PreparedNode,
+  sources: InstallerSources,
+): pulumi.Output<string> {
+  const { installerSnippets } = machine.own;
+  const own = installerSnippets ? servedInstallerSnippets(subject, machine.path, installerSnippets) : [];
+  const pending = { ...sources, own, served, nodeConfig: firstBoot, given: spec.proxy };
+  const config = pulumi.output(pending).apply(({ bootUrl, given, nodeConfig, locate, ...known }) => {
+    const scriptUrl = locate as ScriptLocator | undefined;
+    const proxy = servedProxy(given, scriptUrl ? [bootUrl, scriptUrl("common.sh")] : [bootUrl]);
+    return installerConfig(installation, {
+      nodeConfig,
+      sshKeys: known.served.settings.sshKeys,
+      snippets: [...ignitionProxy(proxy, spec.network), ...known.snippets, ...known.own],
+      proxyEnvironment: proxyEnvironment(proxy, spec.network),
+      locate: scriptUrl,
+    });
+  });
+  return pulumi.unsecret(config);
+}

@@ -1,0 +1,45 @@
+// How Pulumi logs in to machines, and who else may.
+import * as pulumi from "@pulumi/pulumi";
+import * as tls from "@pulumi/tls";
+import type * as sshpkSdk from "sshpk";
+import { keyLines } from "../cluster/node-fields";
+import type { Foundation } from "../cluster/platform";
+import { lazySdk } from "../engine/lazy";
+import { childName } from "../engine/naming";
+import type { Snippet } from "../node/settings";
+import { usersConfig } from "../node/snippet-parts";
+
+const sshpk = lazySdk<typeof sshpkSdk>("sshpk");
+
+export const LOGIN_USER = "core";
+
+export interface Login {
+  privateKey: pulumi.Output<string>;
+  /** To add to every machine's keys. */
+  publicKeys: pulumi.Output<string[]>;
+  children: pulumi.Resource[];
+}
+
+export function createLogin({ name, spec, childOptions }: Foundation, given?: pulumi.Input<string>): Login {
+  if (given !== undefined) return { privateKey: pulumi.secret(given), publicKeys: pulumi.output([]), children: [] };
+  const key = new tls.PrivateKey(
+    childName(name, "ssh"),
+    { algorithm: "ED25519" },
+    { ...childOptions, protect: spec.deletionProtection },
+  );
+  return { privateKey: key.privateKeyOpenssh, publicKeys: key.publicKeyOpenssh.apply(keyLines), children: [key] };
+}
+
+/** The lines that Ignition would write for the user: those of `sshKeys`, and those that snippets add. */
+export function authorizedKeys(sshKeys: string[], snippets: Snippet[]): string[] {
+  return usersConfig(sshKeys, snippets).passwd?.users?.find(({ name }) => name === LOGIN_USER)?.sshAuthorizedKeys ?? [];
+}
+
+/** The type and the data, as in a `.pub` file. Undefined if the key is damaged or encrypted. */
+export function publicHalfOf(privateKey: string): string | undefined {
+  try {
+    return sshpk.parsePrivateKey(privateKey).toPublic().toString("ssh").split(" ", 2).join(" ");
+  } catch {
+    return undefined;
+  }
+}

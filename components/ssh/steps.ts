@@ -1,0 +1,75 @@
+// A step is one of our scripts, run on a machine by a resource of Pulumi's command provider.
+import type * as sdk from "@pulumi/command";
+import * as pulumi from "@pulumi/pulumi";
+import * as random from "@pulumi/random";
+import { lazySdk } from "../engine/lazy";
+import { childName } from "../engine/naming";
+import { scriptPath } from "../node/files";
+import type { Delivery } from "./documents";
+import { type Login, LOGIN_USER } from "./login";
+import type { PreparedNode } from "./nodes";
+
+export const command = lazySdk<typeof sdk>("@pulumi/command");
+
+/** The provider waits up to this long between two attempts to connect. */
+const DIAL_SECONDS = 5;
+
+/** A machine that exists. */
+export interface Target extends PreparedNode {
+  /** Where Pulumi reaches it. */
+  host: pulumi.Input<string>;
+  facts: pulumi.Input<{ [Fact in keyof Delivery["facts"]]: pulumi.Input<string> }>;
+  /** The public addresses of the cluster's machines, for a firewall that does not open the API to anyone. */
+  apiClients?: pulumi.Input<string>[];
+  /** The Flatcar mirror that it updates from. */
+  mirrorUrl?: string;
+}
+
+/** Every word is a checked name, address, URL or number, so none needs quotes. */
+export const sudo = (script: string, ...words: (string | number)[]): string =>
+  ["sudo", scriptPath(script), ...words].join(" ");
+
+export type StepFields = Omit<sdk.remote.CommandArgs, "connection">;
+
+export class Steps {
+  /** @param timeout In seconds, for a machine to answer and for it to be ready. */
+  constructor(
+    private readonly name: string,
+    private readonly login: Login,
+    readonly timeout: number,
+    private readonly parent: pulumi.Resource,
+  ) {}
+
+  /** @param on The machine that runs it, if not `target` itself. */
+  run(
+    step: string,
+    target: Target,
+    fields: StepFields,
+    opts: pulumi.CustomResourceOptions,
+    on = target,
+  ): sdk.remote.Command {
+    const connection = {
+      host: on.host,
+      user: LOGIN_USER,
+      privateKey: this.login.privateKey,
+      hostKey: on.machine.own.hostKey,
+      dialErrorLimit: Math.ceil(this.timeout / DIAL_SECONDS),
+      perDialTimeout: DIAL_SECONDS,
+    };
+    const args = { ...fields, connection, addPreviousOutputInEnv: false };
+    const name = childName(this.name, target.machine.name, step);
+    return new command.remote.Command(name, args, { ...opts, parent: this.parent });
+  }
+
+  /**
+   * Makes commands that run again whenever `keepers` change. A step that fails keeps its old inputs, though the machine
+   * may have changed, so reverting the edit would not run it. Each edit therefore gets a mark, and so does going back.
+   */
+  onEachEdit(
+    name: string,
+    keepers: Record<string, pulumi.Input<string>>,
+  ): (create: pulumi.Input<string>) => StepFields {
+    const mark = new random.RandomId(childName(this.name, name), { byteLength: 4, keepers }, { parent: this.parent });
+    return (create) => ({ create, update: pulumi.interpolate`${create} # ${mark.hex}` });
+  }
+}
