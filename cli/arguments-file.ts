@@ -26,14 +26,18 @@ function readText(file: string): string {
   }
 }
 
-/** `name` is undefined if the file has none that can be used. */
-export function readArgumentsFile(file: string): { name?: string; args: Record<string, unknown> } {
+/** @param of What the map holds, for messages. */
+export function readMapFile(file: string, of: string): Record<string, unknown> {
   const yaml = readYaml(readText(file), EXACT_SCALARS, MOST_MIB);
   if ("error" in yaml) throw new BadInput(`${file} ${yaml.error}.`);
   const [value, ...others] = yaml.documents.filter((document) => document !== null);
   if (others.length > 0) throw new BadInput(`${file} holds more than one document; keep one.`);
-  if (!isPlainObject(value))
-    throw new BadInput(`${file} holds no map of arguments. Begin with "name:" and "kubernetesVersion:".`);
-  const { name, ...args } = value;
+  if (!isPlainObject(value)) throw new BadInput(`${file} holds no map of ${of}.`);
+  return value;
+}
+
+/** `name` is undefined if the file has none that can be used. */
+export function readArgumentsFile(file: string): { name?: string; args: Record<string, unknown> } {
+  const { name, ...args } = readMapFile(file, 'arguments. Begin with "name:" and "kubernetesVersion:"');
   return { name: (["string", "number"].includes(typeof name) && String(name).trim()) || undefined, args };
 }

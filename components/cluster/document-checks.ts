@@ -1,7 +1,7 @@
 // Snippets and manifests may be Outputs, so these checks run on the plain ones at once and on all once they resolve.
-import { controllerAssets, type ControllerKeys } from "../bootkube/controller-assets";
 import { parseManifests } from "../bootkube/extra-manifests";
 import { MANIFEST_FILES } from "../bootkube/manifests";
+import { standInAssets } from "../bootkube/stand-ins";
 import { listAssets, scriptPath } from "../node/files";
 import { hostsPath } from "../node/registries";
 import { assetPath } from "../node/roles";
@@ -11,7 +11,7 @@ import type { Findings } from "../problems";
 import { machinesOf } from "../ssh/machines";
 import { FILES } from "../versions";
 import { plainPart } from "./read";
-import { sharedSettings, snippetsAt } from "./resolve";
+import { snippetsAt } from "./resolve";
 import { allPools, type PoolsSpec, type SettingsSpec } from "./schema";
 
 /** The texts of a list, with undefined for each that is still an Output. */
@@ -36,9 +36,7 @@ function snippetsByNode(spec: PoolsSpec): Snippet[][] {
 
 /** Every path and unit of ours, on any node. */
 function ours(settings: SettingsSpec): { paths: string[]; units: string[] } {
-  const pair = { certificate: "", privateKey: "" };
-  const blankKeys = new Proxy({} as ControllerKeys, { get: () => pair });
-  const assets = [...Object.keys(controllerAssets(sharedSettings(settings), "", "", blankKeys)), ...MANIFEST_FILES];
+  const assets = [...Object.keys(standInAssets(settings)), ...MANIFEST_FILES];
   return {
     paths: [
       ...Object.values(FILES),

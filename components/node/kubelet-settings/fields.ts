@@ -13,6 +13,13 @@ export const FIELD_SINCE: Record<string, number> = {
   defaultPodSysctls: 37,
 };
 
+/** Fields in which the kubelet cannot tell zero from nothing, and so uses its default. */
+export const NEVER_ZERO =
+  words(`cpuManagerReconcilePeriod eventBurst evictionPressureTransitionPeriod fileCheckFrequency
+  httpCheckFrequency imageMinimumGCAge kubeAPIBurst maxOpenFiles maxPods nodeLeaseDurationSeconds
+  nodeStatusReportFrequency nodeStatusUpdateFrequency registryBurst runtimeRequestTimeout
+  streamingConnectionIdleTimeout syncFrequency volumeStatsAggPeriod`);
+
 const INT32 = 2 ** 31 - 1;
 const flag = leaf("true or false", (value) => typeof value === "boolean");
 const text = leaf("text", (value) => typeof value === "string");

@@ -1,7 +1,7 @@
 import type { Findings } from "../../problems";
 import { formatLocation, nearest, valueAt, type Issue, type Location } from "../snippets/shape";
 import { checkFeatureGates } from "./feature-gates";
-import { FIELD_SINCE, FIELDS, NEWEST_KNOWN_MINOR } from "./fields";
+import { FIELD_SINCE, FIELDS, NEVER_ZERO, NEWEST_KNOWN_MINOR } from "./fields";
 import {
   canonicalFlag,
   FIELDLESS_FLAGS,
@@ -12,6 +12,7 @@ import {
   typeOfField,
 } from "./flags";
 import { OWNED_FIELDS, OWNED_FLAGS } from "./owned";
+import { seconds } from "./values";
 
 /** Checks the kubelet settings of one level, as written, for Kubernetes 1.`minor`. */
 export function checkKubeletSettings(
@@ -45,7 +46,9 @@ function checkField(name: string, value: unknown, minor: number): Issue[] {
   }
   if (FIELD_SINCE[name] > minor)
     return [{ at: [], message: `needs Kubernetes 1.${FIELD_SINCE[name]}, and this is 1.${minor}; remove it` }];
-  return checkValue(name, value, minor);
+  const issues = checkValue(name, value, minor);
+  if (issues.length > 0 || !NEVER_ZERO.includes(name) || seconds(String(value)) !== 0) return issues;
+  return [{ at: [], message: "is zero, for which the kubelet takes its default; give a small value", warning: true }];
 }
 
 function checkFlag(name: string, text: string, minor: number): Issue[] {
