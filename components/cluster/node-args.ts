@@ -2,7 +2,7 @@ import type * as pulumi from "@pulumi/pulumi";
 import type { AwsControllersArgs, AwsPoolArgs, AwsWorkersArgs } from "../aws/pool-args";
 import type { EtcdMembersArgs } from "../etcd/args";
 import type { Architecture } from "../node/settings";
-import type { MachineArgs } from "../ssh/args";
+import type { MachinePoolArgs } from "../ssh/args";
 
 /** What a taint does to pods that do not tolerate it. */
 export const TaintEffect = {
@@ -63,15 +63,11 @@ export interface NodeDefaults {
 }
 
 /** What controllers and worker pools have in common. */
-export interface PoolArgs extends NodeDefaults, AwsPoolArgs {
+export interface PoolArgs extends NodeDefaults, AwsPoolArgs, MachinePoolArgs {
   /** Labels on the Nodes. Default: none. */
   labels?: Record<string, string>;
   /** Taints on the Nodes. Default: none. */
   taints?: TaintArgs[];
-  /** Bare metal and Equinix Metal: the machines, by name. Default: required on bare metal; `count` unnamed devices on Equinix Metal. */
-  machines?: Record<string, MachineArgs>;
-  /** Equinix Metal: the devices' plan. Fixed when a device is created. Default: `c3.small.x86`. */
-  plan?: string;
 }
 
 /** The controllers, which run etcd and the control plane. Edits reach them one at a time. */
