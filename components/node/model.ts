@@ -7,6 +7,7 @@ import { proxyFiles } from "./proxy";
 import { containerdFiles } from "./registries";
 import type { NodeSettings, SharedSettings, Snippet } from "./settings";
 import { usersConfig } from "./snippet-parts";
+import { realPath } from "./snippets/paths";
 import { STAGES_BEFORE_SERVING } from "./status";
 
 /** Everything on one node, whatever its platform. */
@@ -43,7 +44,7 @@ const READERS_OF_NODE_ENV = ["bootkube.service", "cni-plugins.service", "ecr-pro
 /** Otherwise any reboot would start a release that nobody chose. A snippet may decide for itself. */
 function updateFiles(snippets: Snippet[]): NodeFile[] {
   const path = "/etc/flatcar/update.conf";
-  const isGiven = usersConfig([], snippets).storage?.files?.some((file) => file.path === path);
+  const isGiven = usersConfig([], snippets).storage?.files?.some((file) => realPath(file.path) === path);
   return isGiven ? [] : [plainFile(path, "SERVER=disabled\n")];
 }
 
