@@ -110,15 +110,27 @@ function checkCredentialProviders(spec: PoolsSpec): Problem[] {
   );
 }
 
-function checkOs(spec: PoolsSpec): Problem[] {
+/** Earlier ones have containerd 1.6, and look for its config file inside a torcx archive. */
+const FIRST_SYSEXT_FLATCAR = 3815;
+
+function checkOs(spec: PoolsSpec): Findings {
   const levels = [{ path: "os", os: spec.os }, ...allPools(spec).map(([path, { os }]) => ({ path: `${path}.os`, os }))];
-  return levels.flatMap(({ path, os }) =>
-    when(
-      os.imageId !== undefined && (os.channel ?? os.version),
-      `${path}.imageId`,
-      `stands beside ${os.channel ?? os.version}, but an image is of one release already. Give imageId, or channel and version`,
+  return {
+    problems: levels.flatMap(({ path, os }) =>
+      when(
+        os.imageId !== undefined && (os.channel ?? os.version),
+        `${path}.imageId`,
+        `stands beside ${os.channel ?? os.version}, but an image is of one release already. Give imageId, or channel and version`,
+      ),
     ),
-  );
+    warnings: levels.flatMap(({ path, os }) =>
+      when(
+        parseInt(os.version ?? "") < FIRST_SYSEXT_FLATCAR,
+        `${path}.version`,
+        `${os.version} has a containerd too old for this Kubernetes, and would not start with registryMirrors or images.pause. Give ${FIRST_SYSEXT_FLATCAR}.2.0 or later`,
+      ),
+    ),
+  };
 }
 
 export function checkPools(spec: PoolsSpec): Findings {
@@ -128,7 +140,8 @@ export function checkPools(spec: PoolsSpec): Findings {
     `${spec.kubernetesVersion} is newer than 1.${NEWEST_MINOR}, the newest that this package knows. Check its flags and images`,
   );
   return combine(
-    { problems: [...checkNetwork(spec.network), ...checkOs(spec), ...checkCredentialProviders(spec)], warnings },
+    { problems: [...checkNetwork(spec.network), ...checkCredentialProviders(spec)], warnings },
+    checkOs(spec),
     checkKubelets(spec),
   );
 }

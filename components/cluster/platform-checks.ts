@@ -3,8 +3,10 @@ import { checkAws } from "../aws/checks";
 import { awsControllerFields, awsPoolFields, awsWorkerFields } from "../aws/schema";
 import { checkBareMetal } from "../bare-metal/checks";
 import { checkEquinixMetal } from "../equinix-metal/checks";
+import { equinixPoolFields } from "../equinix-metal/schema";
 import type { Findings, Problem } from "../problems";
 import { machinesOf } from "../ssh/machines";
+import { bareMetalMachineFields, bareMetalPoolFields, machinePoolFields } from "../ssh/schema";
 import { combine, when } from "./checks";
 import { isPending } from "./outputs";
 import { allPools, type ClusterSpec, type PoolsSpec } from "./schema";
@@ -14,9 +16,12 @@ type PlatformName = (typeof PLATFORMS)[number];
 
 const AWS_ONLY = Object.keys({ ...awsPoolFields, ...awsControllerFields, ...awsWorkerFields });
 const FOREIGN: Record<PlatformName, { pool: string[]; machine: string[] }> = {
-  aws: { pool: ["machines", "plan"], machine: [] },
-  equinixMetal: { pool: AWS_ONLY, machine: ["mac", "address", "installDisk", "reinstall", "network"] },
-  bareMetal: { pool: [...AWS_ONLY, "plan"], machine: ["reservationId"] },
+  aws: { pool: Object.keys({ ...machinePoolFields, ...equinixPoolFields }), machine: [] },
+  equinixMetal: {
+    pool: [...AWS_ONLY, ...Object.keys(bareMetalPoolFields)],
+    machine: Object.keys(bareMetalMachineFields),
+  },
+  bareMetal: { pool: [...AWS_ONLY, ...Object.keys(equinixPoolFields)], machine: ["reservationId"] },
 };
 
 const subject = (value: unknown): string =>

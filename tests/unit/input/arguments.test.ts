@@ -151,6 +151,16 @@ describe("a cluster's arguments", () => {
         "workerPools.a.kubelet.extraArgs.feature-gates: has a configuration field; prefer config.featureGates",
       ],
       [
+        { os: { version: "3602.2.0" } },
+        "os.version: 3602.2.0 has a containerd too old for this Kubernetes, and would not start with registryMirrors or images.pause. Give 3815.2.0 or later",
+      ],
+      [
+        {
+          kubelet: { config: { streamingConnectionIdleTimeout: 0, registryPullQPS: "0", enforceNodeAllocatable: [] } },
+        },
+        "kubelet.config.streamingConnectionIdleTimeout: is zero, for which the kubelet takes its default; give a small value",
+      ],
+      [
         { kubernetesVersion: "1.38.0" },
         "kubernetesVersion: 1.38.0 is newer than 1.37, the newest that this package knows. Check its flags and images",
       ],
