@@ -59,7 +59,7 @@ export interface AwsDnsArgs {
 export interface AwsIngressArgs {
   /** The node port to which each of the balancer's TCP ports leads. Default: `{ "80": 30080, "443": 30443 }`. */
   ports?: Record<string, number>;
-  /** The pools that take the traffic. A `WorkerPool` that stands apart may be named too. Default: all of `workerPools`. */
+  /** The pools that take the traffic. A change replaces no machine. Default: all of `workerPools`. */
   pools?: string[];
   /** Who may reach the balancer. Default: anyone, `["0.0.0.0/0"]`. */
   allowedCidrs?: pulumi.Input<pulumi.Input<string>[]>;

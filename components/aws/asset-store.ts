@@ -4,13 +4,19 @@ import { childName, typeToken } from "../engine/naming";
 import { after } from "../engine/ordering";
 import { listAssets, readAsset } from "../node/files";
 import { PREFIXES, scriptKey } from "./bucket-layout";
+import { tlsOnlyPolicy } from "./bucket-policy";
 import { cloudName } from "./context";
+import { letAutoScalingUse } from "./disk-key";
 import { aws } from "./sdk";
+import { objectAt } from "./store";
 
 export interface AssetStoreArgs {
   clusterId: pulumi.Output<string>;
   tags: Tags;
   deletionProtection: boolean;
+  /** The user's own. */
+  bucket?: pulumi.Input<string>;
+  kmsKeyArn?: pulumi.Input<string>;
 }
 
 const LIFECYCLE_RULES = [
@@ -24,78 +30,67 @@ const LIFECYCLE_RULES = [
   { id: "old-keys", filter: { prefix: PREFIXES.controllers }, noncurrentVersionExpiration: { noncurrentDays: 90 } },
 ].map((rule) => ({ ...rule, status: "Enabled" }));
 
-function tlsOnlyPolicy(bucketArn: string): string {
-  const statement = {
-    Effect: "Deny",
-    Principal: "*",
-    Action: "s3:*",
-    Resource: [bucketArn, `${bucketArn}/*`],
-    Condition: { Bool: { "aws:SecureTransport": "false" } },
-  };
-  return JSON.stringify({ Version: "2012-10-17", Statement: [statement] });
+/** The bucket's name, which is known to its users only once it is locked down. */
+function createBucket(name: string, args: AssetStoreArgs, parent: pulumi.Resource): pulumi.Output<string> {
+  const child = { parent };
+  const { id: bucket, arn } = new aws.s3.Bucket(
+    name,
+    { bucket: cloudName(args.clusterId, "assets"), forceDestroy: true, tags: args.tags },
+    { parent, protect: args.deletionProtection },
+  );
+  const blocked = new aws.s3.BucketPublicAccessBlock(
+    name,
+    { bucket, blockPublicAcls: true, blockPublicPolicy: true, ignorePublicAcls: true, restrictPublicBuckets: true },
+    child,
+  );
+  const versioning = new aws.s3.BucketVersioning(name, { bucket, versioningConfiguration: { status: "Enabled" } }, child);
+  const rules = [{ applyServerSideEncryptionByDefault: { sseAlgorithm: "AES256" } }];
+  const encryption = new aws.s3.BucketServerSideEncryptionConfiguration(name, { bucket, rules }, child);
+  const policy = new aws.s3.BucketPolicy(name, { bucket, policy: arn.apply(tlsOnlyPolicy) }, { ...child, dependsOn: blocked });
+  new aws.s3.BucketLifecycleConfiguration(name, { bucket, rules: LIFECYCLE_RULES }, { ...child, dependsOn: versioning });
+  return after([blocked, versioning, encryption, policy], bucket);
 }
 
-/** The private, versioned bucket from which nodes boot, with our scripts in it, and the key for controllers' configs. */
+/** The default key policy stays: naming principals would lock out colleagues and CI. */
+function createKey(name: string, args: AssetStoreArgs, parent: pulumi.Resource): pulumi.Output<string> {
+  const description = pulumi.interpolate`Controller configs of ${args.clusterId}`;
+  return new aws.kms.Key(
+    name,
+    { description, enableKeyRotation: true, deletionWindowInDays: 7, tags: args.tags },
+    { parent, protect: args.deletionProtection },
+  ).arn;
+}
+
+/** The bucket from which nodes boot, with our scripts in it, and the key for controllers' configs. Either may be the user's. */
 export class AssetStore extends pulumi.ComponentResource {
-  /** For whatever needs the bucket locked down and the scripts in it. */
+  /** The store, as `splitStore` takes it, for whatever needs the scripts in it. */
   readonly bucket: pulumi.Output<string>;
   readonly kmsKeyArn: pulumi.Output<string>;
+  /** With the user's key: the role with which Auto Scaling may use it. */
+  readonly autoScalingRoleArn?: pulumi.Output<string>;
 
-  constructor(
-    name: string,
-    { clusterId, tags, deletionProtection }: AssetStoreArgs,
-    opts: pulumi.ComponentResourceOptions,
-  ) {
+  constructor(name: string, args: AssetStoreArgs, opts: pulumi.ComponentResourceOptions) {
     super(typeToken("AssetStore"), name, {}, opts);
-    const child = { parent: this };
-    const protectedChild = { parent: this, protect: deletionProtection };
-
-    // The default key policy stays: naming principals would lock out colleagues and CI.
-    this.kmsKeyArn = new aws.kms.Key(
-      name,
-      {
-        description: pulumi.interpolate`Controller configs of ${clusterId}`,
-        enableKeyRotation: true,
-        deletionWindowInDays: 7,
-        tags,
-      },
-      protectedChild,
-    ).arn;
-
-    const { id: bucket, arn } = new aws.s3.Bucket(
-      name,
-      { bucket: cloudName(clusterId, "assets"), forceDestroy: true, tags },
-      protectedChild,
-    );
-    const blocked = new aws.s3.BucketPublicAccessBlock(
-      name,
-      { bucket, blockPublicAcls: true, blockPublicPolicy: true, ignorePublicAcls: true, restrictPublicBuckets: true },
-      child,
-    );
-    const versioning = new aws.s3.BucketVersioning(
-      name,
-      { bucket, versioningConfiguration: { status: "Enabled" } },
-      child,
-    );
-    const rules = [{ applyServerSideEncryptionByDefault: { sseAlgorithm: "AES256" } }];
-    new aws.s3.BucketServerSideEncryptionConfiguration(name, { bucket, rules }, child);
-    new aws.s3.BucketPolicy(name, { bucket, policy: arn.apply(tlsOnlyPolicy) }, { ...child, dependsOn: blocked });
-    new aws.s3.BucketLifecycleConfiguration(
-      name,
-      { bucket, rules: LIFECYCLE_RULES },
-      { ...child, dependsOn: versioning },
-    );
+    if (args.kmsKeyArn === undefined) {
+      this.kmsKeyArn = createKey(name, args, this);
+    } else {
+      this.kmsKeyArn = pulumi.output(args.kmsKeyArn);
+      this.autoScalingRoleArn = letAutoScalingUse(name, { ...args, keyArn: args.kmsKeyArn }, { parent: this });
+    }
+    // A folder for each cluster: the records of an earlier one's etcd members would keep a new one from starting.
+    const store =
+      args.bucket === undefined ? createBucket(name, args, this) : pulumi.interpolate`${args.bucket}/${args.clusterId}`;
 
     // Retained, because an older launch template or a booting node may still name one.
     const scripts = listAssets("scripts").map(
       (script) =>
         new aws.s3.BucketObjectv2(
           childName(name, script),
-          { bucket, key: scriptKey(script), content: readAsset(`scripts/${script}`), contentType: "text/plain" },
-          { ...child, dependsOn: [blocked, versioning], retainOnDelete: true },
+          { ...objectAt(store, scriptKey(script)), content: readAsset(`scripts/${script}`), contentType: "text/plain" },
+          { parent: this, retainOnDelete: true },
         ),
     );
-    this.bucket = after(scripts, bucket);
+    this.bucket = after(scripts, store);
     this.registerOutputs();
   }
 }

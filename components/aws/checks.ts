@@ -14,6 +14,7 @@ import {
 import type { Findings, Problem } from "../problems";
 import { checkEtcdVolume } from "./etcd-volume";
 import { architectureOf, isNitro, isTiny } from "./instance-types";
+import { checkAutoscalerTags, checkDisk, checkEcr, checkIngress, checkPlacement, checkSpot } from "./option-checks";
 import { controllerNames, instanceTypesOf, poolArchitecture, poolSize } from "./pool-shape";
 import { AWS_DEFAULTS, type AwsSpec } from "./schema";
 
@@ -99,8 +100,11 @@ export function checkAwsPools(spec: PoolsSpec): Findings {
     ...allPools(spec).flatMap(([path, pool]) => [
       ...checkInstanceTypes(spec, path, pool),
       ...checkTags(spec, path, pool),
+      ...checkDisk(path, pool),
+      ...checkEcr(spec, path, pool),
     ]),
-    ...workers.flatMap(([path, pool]) => checkSize(path, pool)),
+    ...workers.flatMap(([path, pool]) => [checkSize, checkSpot, checkPlacement].flatMap((check) => check(path, pool))),
+    ...Object.entries(spec.workerPools).flatMap(([name, pool]) => checkAutoscalerTags(spec, name, pool)),
     ...checkCapacity(spec.network, mostNodes),
   ];
   const warnings = when(
@@ -143,11 +147,24 @@ function checkGivenVpc(aws: AwsSpec): Problem[] {
       "aws.publicSubnetIds",
       "is missing. With aws.vpcId, give the balancer's subnets, or set aws.internalApi",
     ),
+    ...when(
+      lacks(aws.publicSubnetIds) && aws.internalApi && aws.ingress?.internal === false,
+      "aws.publicSubnetIds",
+      "is missing. With aws.vpcId, give the subnets of the ingress balancer, or make that internal too",
+    ),
   ];
 }
 
 export function checkAws(spec: ClusterSpec, aws: AwsSpec): Findings {
   return combine(checkAwsPools(spec), {
-    problems: aws.vpcId === undefined ? checkOwnVpc(spec, aws) : checkGivenVpc(aws),
+    problems: [
+      ...(aws.vpcId === undefined ? checkOwnVpc(spec, aws) : checkGivenVpc(aws)),
+      ...checkIngress(spec, aws),
+      ...when(
+        aws.ebsCsiDriver && aws.serviceAccountRoles === false,
+        "aws.serviceAccountRoles",
+        "is false, but aws.ebsCsiDriver runs on such a role. Remove one of the two",
+      ),
+    ],
   });
 }

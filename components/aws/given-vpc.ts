@@ -5,13 +5,8 @@ import { checked, refuse } from "../engine/failure";
 import type { NetworkSettings } from "../node/settings";
 import type { AwsSpec } from "./schema";
 import { aws } from "./sdk";
+import { foreignSubnets, lookUpSubnets, type Subnet } from "./subnets";
 import type { Vpc } from "./vpc";
-
-interface Subnet {
-  id: string;
-  vpcId: string;
-  availabilityZone: string;
-}
 
 /** In the order of their zones, with each zone's first before any zone's second, whatever order they were given in. */
 function acrossZones(subnets: Subnet[]): Subnet[][] {
@@ -31,12 +26,17 @@ async function natAddressesOf(vpcId: string, parent: pulumi.Resource): Promise<s
   return gateways.flatMap((gateway) => gateway.publicIp || []).sort();
 }
 
+export interface GivenVpc extends Vpc {
+  /** The nodes' zones, in the order in which controllers take them. */
+  zones: pulumi.Output<string[]>;
+}
+
 export function readVpc(
   subject: string,
   spec: AwsSpec,
   network: NetworkSettings,
   parent: pulumi.Resource,
-): Vpc & { zoneCount: pulumi.Output<number> } {
+): GivenVpc {
   const given = {
     id: spec.vpcId ?? "",
     privateIds: spec.privateSubnetIds ?? [],
@@ -44,31 +44,24 @@ export function readVpc(
     allowed: spec.apiAllowedCidrs,
   };
   const found = checked(given, async ({ id, privateIds, publicIds, allowed }) => {
-    const lookUp = (ids: string[]): Promise<Subnet[]> =>
-      Promise.all([...new Set(ids)].map((subnetId) => aws.ec2.getSubnet({ id: subnetId }, { parent })));
     const [vpc, nodes, publics] = await Promise.all([
       aws.ec2.getVpc({ id }, { parent }),
-      lookUp(privateIds),
-      lookUp(publicIds),
+      lookUpSubnets(privateIds, parent),
+      lookUpSubnets(publicIds, parent),
     ]);
     const needsNat = !spec.internalApi && !allowed.includes("0.0.0.0/0");
     const natAddresses = needsNat ? await natAddressesOf(id, parent) : [];
-    const [balancer = []] = acrossZones(spec.internalApi ? nodes : publics);
-    const unserved = nodes.find(
-      (node) => !balancer.some((subnet) => subnet.availabilityZone === node.availabilityZone),
-    );
+    const [[internal = []], [external = []]] = [nodes, publics].map(acrossZones);
+    const facesInternet = !spec.internalApi || spec.ingress?.internal === false;
+    const unserved = nodes.find((node) => !external.some((subnet) => subnet.availabilityZone === node.availabilityZone));
     const ranges = new Set([vpc.cidrBlock, ...(vpc.cidrBlockAssociations ?? []).map((block) => block.cidrBlock)]);
-    const foreign = (path: string, subnets: Subnet[]): ReturnType<typeof when> =>
-      subnets.flatMap((subnet) =>
-        when(subnet.vpcId !== id, path, `${subnet.id} is in ${subnet.vpcId}. Give subnets of ${id}`),
-      );
 
     refuse(subject, [
       ...[...ranges].flatMap((cidr) => overlapProblems({ name: "aws.vpcId", cidr }, clusterRanges(network))),
-      ...foreign("aws.privateSubnetIds", nodes),
-      ...foreign("aws.publicSubnetIds", publics),
+      ...foreignSubnets("aws.privateSubnetIds", nodes, id),
+      ...foreignSubnets("aws.publicSubnetIds", publics, id),
       ...when(
-        unserved,
+        facesInternet && unserved,
         "aws.publicSubnetIds",
         `has no subnet in ${unserved?.availabilityZone}, so the balancer would not reach a controller there. Add one`,
       ),
@@ -83,17 +76,18 @@ export function readVpc(
       id,
       nodes: idsOf(acrossZones(nodes).flat()),
       publics: idsOf(publics),
-      balancer: idsOf(balancer),
+      internal: idsOf(internal),
+      external: idsOf(external),
       natAddresses,
-      zoneCount: new Set(nodes.map((node) => node.availabilityZone)).size,
+      zones: internal.map((subnet) => subnet.availabilityZone),
     };
   });
   return {
     id: found.id,
     privateSubnetIds: found.nodes,
     publicSubnetIds: found.publics,
-    balancerSubnetIds: found.balancer,
+    balancerSubnetIds: (internal) => (internal ? found.internal : found.external),
     natAddresses: found.natAddresses,
-    zoneCount: found.zoneCount,
+    zones: found.zones,
   };
 }

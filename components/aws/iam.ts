@@ -72,8 +72,7 @@ export interface RoleExtras {
 }
 
 export function roleExtras(context: AwsContext, { downloads }: SettingsSpec, pool: PoolSpec): RoleExtras {
-  const providers = (downloads as { ecrCredentialProvider?: object }).ecrCredentialProvider;
-  const pullsFromEcr = Object.values(providers ?? {}).some(Boolean);
+  const pullsFromEcr = Object.values(downloads.ecrCredentialProvider ?? {}).some(Boolean);
   return { permissionsBoundary: context.permissionsBoundary, policyArns: pool.policyArns, pullsFromEcr };
 }
 

@@ -16,8 +16,8 @@ export interface RootDisk {
 
 export function rootDisk({ diskKeyArn }: AwsContext, pool: PoolSpec): RootDisk {
   const { diskType = "gp3", diskSize = AWS_DEFAULTS.diskSize } = pool;
-  // Spelt out, or a disk would keep its old figures when the arguments go.
-  const baseline = diskType === "gp3" ? GP3_BASELINE : undefined;
+  // A controller's disk is changed in place, and would keep its old figures when the arguments go.
+  const baseline = "schedulable" in pool && diskType === "gp3" ? GP3_BASELINE : undefined;
   return {
     volumeType: diskType,
     volumeSize: diskSize,

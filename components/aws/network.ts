@@ -3,6 +3,8 @@ import { typeToken } from "../engine/naming";
 import { after } from "../engine/ordering";
 import { PORTS } from "../versions";
 import { cloudName } from "./context";
+import { createIngress } from "./ingress";
+import type { AwsBalancerOutputs, AwsIngressOutputs } from "./outputs";
 import { aws } from "./sdk";
 import { createSecurityGroups, type SecurityGroupArgs } from "./security-groups";
 import type { Vpc } from "./vpc";
@@ -10,14 +12,19 @@ import type { Vpc } from "./vpc";
 export interface NetworkArgs extends Omit<SecurityGroupArgs, "vpc"> {
   /** Makes or finds the VPC, under the parent that it is given. */
   vpc: (parent: pulumi.Resource) => Vpc;
+  deletionProtection: boolean;
 }
 
-/** The VPC, the security groups and the API's load balancer. */
+/** The VPC, the security groups the balancers and the API's name. */
 export class Network extends pulumi.ComponentResource {
   readonly vpc: Vpc;
   readonly securityGroups: ReturnType<typeof createSecurityGroups>;
   readonly apiHost: pulumi.Output<string>;
   readonly apiTargetGroupArn: pulumi.Output<string>;
+  readonly apiBalancer: AwsBalancerOutputs;
+  /** The user's name for the API, for whatever needs it to resolve. */
+  readonly apiName?: pulumi.Output<string>;
+  readonly ingress?: AwsIngressOutputs;
 
   constructor(name: string, args: NetworkArgs, opts: pulumi.ComponentResourceOptions) {
     super(typeToken("Network"), name, {}, opts);
@@ -32,11 +39,12 @@ export class Network extends pulumi.ComponentResource {
         ...identity,
         loadBalancerType: "network",
         internal: args.spec.internalApi,
-        subnets: this.vpc.balancerSubnetIds,
+        subnets: this.vpc.balancerSubnetIds(args.spec.internalApi),
         securityGroups: [this.securityGroups.api],
         enableCrossZoneLoadBalancing: true,
       },
-      child,
+      // Every node knows the API by this balancer's name.
+      { ...child, protect: args.deletionProtection },
     );
     const targets = new aws.lb.TargetGroup(
       name,
@@ -49,11 +57,13 @@ export class Network extends pulumi.ComponentResource {
         targetType: "ip",
         preserveClientIp: "false",
         deregistrationDelay: 30,
+        // An API server that is about to stop fails its check first, and then closes its connections itself.
+        targetHealthStates: [{ enableUnhealthyConnectionTermination: false, unhealthyDrainingInterval: 60 }],
         healthCheck: {
           protocol: "HTTPS",
           path: "/readyz",
-          interval: 10,
-          timeout: 5,
+          interval: 5,
+          timeout: 4,
           healthyThreshold: 2,
           unhealthyThreshold: 2,
         },
@@ -73,6 +83,19 @@ export class Network extends pulumi.ComponentResource {
     );
     this.apiHost = after([listener], balancer.dnsName);
     this.apiTargetGroupArn = targets.arn;
+    this.apiBalancer = { dnsName: balancer.dnsName, zoneId: balancer.zoneId };
+
+    const { dns, ingress, internalApi } = args.spec;
+    if (dns) {
+      const alias = { name: balancer.dnsName, zoneId: balancer.zoneId, evaluateTargetHealth: false };
+      const record = new aws.route53.Record(name, { ...dns, type: "A", aliases: [alias] }, child);
+      this.apiName = after([record], pulumi.output(dns.name));
+    }
+    if (ingress) {
+      const place = { vpc: this.vpc, workerSecurityGroupId: this.securityGroups.workers };
+      const internal = ingress.internal ?? internalApi;
+      this.ingress = createIngress(name, { ...args, ...place, spec: ingress, internal }, this);
+    }
     this.registerOutputs();
   }
 }

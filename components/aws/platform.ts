@@ -8,14 +8,18 @@ import { mergedTags } from "../cluster/resolve";
 import type { ClusterSpec } from "../cluster/schema";
 import { checked, refuse } from "../engine/failure";
 import { childName } from "../engine/naming";
+import { changedSinceCreation } from "../engine/record";
 import { mapValues } from "../text";
 import { AssetStore } from "./asset-store";
 import { lookUpLocation } from "./context";
 import { ControllerPool } from "./controller-pool";
+import { readAccount } from "./given-account";
 import { readVpc } from "./given-vpc";
+import { driverRoleArn, issuerUrl, ServiceAccountIssuer } from "./issuer";
 import { Network } from "./network";
 import { controllerNames } from "./pool-shape";
 import { AWS_DEFAULTS, type AwsSpec } from "./schema";
+import { splitStore } from "./store";
 import { createVpc, type Vpc } from "./vpc";
 import { WorkerPool } from "./worker-pool";
 import { chooseZones, DEFAULT_ZONE_COUNT, surveyZones, zoneProblems } from "./zones";
@@ -25,6 +29,8 @@ const zonesIn = (recorded: Record<string, string>): string[] => recorded.zones.s
 export function awsPlatform(subject: string, spec: ClusterSpec, aws: AwsSpec, parent: pulumi.Resource): Platform {
   const count = spec.controllers.count ?? 1;
   const givenVpc = aws.vpcId === undefined ? undefined : readVpc(subject, aws, spec.network, parent);
+  const account = readAccount(subject, aws, parent);
+  const storage = { "aws.bucket": account.bucket ?? "unset", "aws.kmsKeyArn": account.kmsKeyArn ?? "unset" };
   // Checked before they are recorded, so that a first attempt that fails leaves no record to trip the next.
   const survey = checked(undefined, async () => {
     const found = await surveyZones(spec, parent);
@@ -38,6 +44,7 @@ export function awsPlatform(subject: string, spec: ClusterSpec, aws: AwsSpec, pa
       "aws.vpcCidr": givenVpc ? "unset" : (aws.vpcCidr ?? AWS_DEFAULTS.vpcCidr),
       "aws.availabilityZones": aws.availabilityZones?.toSorted().join(", ") ?? "unset",
       "aws.internalApi": String(aws.internalApi),
+      ...storage,
       "controllers.count": String(count),
       "controllers.etcdVolumeSize": String(spec.controllers.etcdVolumeSize ?? AWS_DEFAULTS.etcdVolumeSize),
     },
@@ -45,10 +52,12 @@ export function awsPlatform(subject: string, spec: ClusterSpec, aws: AwsSpec, pa
       zones: survey.apply((found) => (givenVpc ? [] : (aws.availabilityZones ?? chooseZones(found))).join(",")),
     },
     check: (recorded) =>
-      checked({ recorded, survey, givenZones: givenVpc?.zoneCount ?? 0 }, (known) => {
-        const zones = givenVpc ? undefined : zonesIn(known.recorded);
-        refuse(subject, zoneProblems(spec, known.survey, zones));
-        const spread = zones?.length ?? known.givenZones;
+      checked({ recorded, survey, storage, givenZones: givenVpc?.zones, dnsName: account.dnsName }, (known) => {
+        const zones = known.givenZones ?? zonesIn(known.recorded);
+        // A record that lacks them is of a cluster that was made without.
+        const first = { ...mapValues(storage, () => "unset"), ...known.recorded };
+        refuse(subject, [...changedSinceCreation(first, known.storage), ...zoneProblems(spec, known.survey, zones)]);
+        const spread = zones.length;
         const message = `${count} controllers share ${spread} zone${spread > 1 ? "s" : ""}, so etcd can lose its quorum with one zone`;
         warn(when(count > 1 && spread < 3, "controllers.count", message), parent);
       }),
@@ -71,15 +80,22 @@ function build(foundation: Foundation, aws: AwsSpec, givenVpc: Vpc | undefined):
     zones: foundation.recorded.apply(zonesIn),
     slots: aws.availabilityZones?.length ?? DEFAULT_ZONE_COUNT,
     singleNatGateway: aws.singleNatGateway ?? names.length === 1,
-    internalApi: aws.internalApi,
   };
   const network = new Network(
     name,
-    { clusterId, tags, spec: aws, network: spec.network, vpc: (parent) => givenVpc ?? createVpc(name, ownVpc, parent) },
+    { clusterId, tags, deletionProtection, spec: aws, network: spec.network, vpc: (parent) => givenVpc ?? createVpc(name, ownVpc, parent) },
     childOptions,
   );
-  const store = new AssetStore(name, { clusterId, tags, deletionProtection }, childOptions);
-  const context = { clusterId, bucket: store.bucket, subnetIds: network.vpc.privateSubnetIds, tags: marks };
+  const { kmsKeyArn, permissionsBoundary } = aws;
+  const store = new AssetStore(name, { clusterId, tags, deletionProtection, bucket: aws.bucket, kmsKeyArn }, childOptions);
+  const context = {
+    clusterId,
+    bucket: store.bucket,
+    subnetIds: network.vpc.privateSubnetIds,
+    tags: marks,
+    permissionsBoundary,
+    diskKeyArn: kmsKeyArn,
+  };
 
   // The pool's interfaces give the addresses for the certificates, which its instances then need.
   const files = Object.fromEntries(
@@ -99,18 +115,33 @@ function build(foundation: Foundation, aws: AwsSpec, givenVpc: Vpc | undefined):
     },
     childOptions,
   );
+  const location = lookUpLocation(network);
+  const hasIssuer = aws.serviceAccountRoles ?? aws.ebsCsiDriver;
   const controlPlane = createControlPlane(foundation, {
     apiHost: network.apiHost,
+    adminHost: network.apiName,
+    serviceAccountIssuer: { url: issuerUrl(clusterId, location), isPublished: hasIssuer },
+    ebsCsiDriver: aws.ebsCsiDriver
+      ? { roleArn: driverRoleArn(clusterId, location, network), region: location.region, kmsKeyArn, tags }
+      : undefined,
     controllers: controllers.addresses,
     cloudProvider: "aws",
   });
   for (const [controller, [, resolve]] of Object.entries(files)) resolve(controlPlane.files[controller]);
+  const publicKey = controlPlane.serviceAccountPublicKey;
+  const issuer = hasIssuer
+    ? new ServiceAccountIssuer(name, { ...aws, clusterId, location, publicKey, tags }, childOptions)
+    : undefined;
 
+  const poolNames = Object.keys(spec.workerPools);
   const join: ClusterJoin = {
     ...controlPlane.access,
     settings,
-    poolNames: Object.keys(spec.workerPools),
-    aws: { ...context, securityGroupId: network.securityGroups.workers },
+    poolNames,
+    aws: { ...context, securityGroupId: network.securityGroups.workers,
+      autoScalingRoleArn: store.autoScalingRoleArn,
+      ingress: network.ingress && { pools: aws.ingress?.pools ?? poolNames, targetGroupArns: network.ingress.targetGroupArns },
+    },
     workersMayChange: controllers.workersMayChange,
     controllersReady: controllers.ready,
   };
@@ -121,7 +152,7 @@ function build(foundation: Foundation, aws: AwsSpec, givenVpc: Vpc | undefined):
   );
 
   return {
-    children: [network, store, controllers, ...Object.values(pools)],
+    children: [network, store, controllers, ...(issuer ? [issuer] : []), ...Object.values(pools)],
     controlPlane,
     join,
     ready: pulumi.output([
@@ -140,8 +171,11 @@ function build(foundation: Foundation, aws: AwsSpec, givenVpc: Vpc | undefined):
       autoScalingGroupNames: mapValues(pools, (pool) => pool.autoScalingGroupName),
       controllerInstanceIds: controllers.instanceIds,
       etcdVolumeIds: controllers.etcdVolumeIds,
-      bucket: store.bucket,
+      bucket: store.bucket.apply((known) => splitStore(known).bucket),
       kmsKeyArn: store.kmsKeyArn,
+      apiBalancer: network.apiBalancer,
+      ingress: network.ingress,
+      issuer: issuer?.outputs,
     },
   };
 }

@@ -24,7 +24,7 @@ const allowedCidrs = inputList(is.sourceRange, 50).default(["0.0.0.0/0"]);
 
 const arn = (rest: string, expected: string): z.ZodType<string> =>
   is.matching(new RegExp(`^arn:aws[a-z-]*:${rest}$`), `the ARN of ${expected}`);
-export const policyArn = arn(
+const policyArn = arn(
   String.raw`iam::(aws|\d{12}):policy/[!-~]+`,
   "an IAM policy, such as arn:aws:iam::123456789012:policy/name",
 );
@@ -37,8 +37,8 @@ const targetGroupArn = arn(String.raw`elasticloadbalancing:[a-z0-9-]+:\d{12}:tar
 
 const spotPrice = is.preprocess(
   (value) => (typeof value === "number" ? String(value) : value),
-  is.text('dollars an hour as a bare number above 0.001, such as "0.05"', (clean) =>
-    /^\d*\.?\d+$/.test(clean) && Number(clean) > 0.001 ? String(Number(clean)) : undefined,
+  is.text('dollars an hour as a bare number from 0.001, such as "0.05"', (clean) =>
+    /^\d*\.?\d+$/.test(clean) && Number(clean) >= 0.001 ? String(Number(clean)) : undefined,
   ),
 );
 

@@ -45,6 +45,17 @@ function flows({ cni, encryptPodTraffic }: NetworkSettings): Flow[] {
 
 const isIpv6 = (cidr: string): boolean => cidr.includes(":");
 
+/** The sources of a rule that is written inside its group. */
+export function byFamily(cidrs: pulumi.Output<string[]>): Record<"cidrBlocks" | "ipv6CidrBlocks", pulumi.Output<string[]>> {
+  const unique = cidrs.apply((all) => [...new Set(all)]);
+  return {
+    cidrBlocks: unique.apply((all) => all.filter((cidr) => !isIpv6(cidr))),
+    ipv6CidrBlocks: unique.apply((all) => all.filter(isIpv6)),
+  };
+}
+
+const NODE_PORTS = [30000, 32767];
+
 export interface SecurityGroupArgs {
   clusterId: pulumi.Output<string>;
   vpc: Vpc;
@@ -78,7 +89,7 @@ export function createSecurityGroups(
   // Nodes reach an internet-facing balancer through NAT, and so from those addresses.
   const allowed = pulumi
     .all([pulumi.output(spec.apiAllowedCidrs), spec.internalApi ? pulumi.output<string[]>([]) : vpc.natAddresses])
-    .apply(([cidrs, nats]) => [...new Set([...cidrs, ...nats.map((address) => `${address}/32`)])]);
+    .apply(([cidrs, nats]) => [...cidrs, ...nats.map((address) => `${address}/32`)]);
   const apiPort = { protocol: "tcp", fromPort: PORTS.api, toPort: PORTS.api };
   const ids = {
     ...nodes,
@@ -86,8 +97,7 @@ export function createSecurityGroups(
       ingress: [
         {
           ...apiPort,
-          cidrBlocks: allowed.apply((cidrs) => cidrs.filter((cidr) => !isIpv6(cidr))),
-          ipv6CidrBlocks: allowed.apply((cidrs) => cidrs.filter(isIpv6)),
+          ...byFamily(allowed),
           securityGroups: spec.internalApi ? Object.values(nodes) : [],
         },
       ],
@@ -103,6 +113,11 @@ export function createSecurityGroups(
         { ...target, description: part, ipProtocol, fromPort: ports?.[0], toPort: ports?.[1], ...source },
         { parent },
       );
+    const fromRanges = (flow: string, protocol: string, ports: number[], cidrs: string[]): pulumi.Resource[] =>
+      cidrs.map((cidr) =>
+        // A URN may not hold the two colons of an IPv6 range.
+        ingress(`${flow}-from-${cidr.replaceAll(":", "_")}`, protocol, ports, isIpv6(cidr) ? { cidrIpv6: cidr } : { cidrIpv4: cidr }),
+      );
     const rules = [
       ...flows(network)
         .filter((flow) => flow.to.includes(to))
@@ -111,14 +126,9 @@ export function createSecurityGroups(
             ingress(`${flow}-from-${source}`, protocol, ports, { referencedSecurityGroupId: ids[source] }),
           ),
         ),
-      // A URN may not hold the two colons of an IPv6 range.
-      ...spec.sshAllowedCidrs.map((cidr) =>
-        ingress(
-          `ssh-from-${cidr.replaceAll(":", "_")}`,
-          "tcp",
-          [22, 22],
-          isIpv6(cidr) ? { cidrIpv6: cidr } : { cidrIpv4: cidr },
-        ),
+      ...fromRanges("ssh", "tcp", [22, 22], spec.sshAllowedCidrs),
+      ...(to === "workers" ? ["tcp", "udp"] : []).flatMap((protocol) =>
+        fromRanges(`node-ports-${protocol}`, protocol, NODE_PORTS, spec.nodePortAllowedCidrs),
       ),
       new aws.vpc.SecurityGroupEgressRule(
         childName(name, to, "out"),

@@ -13,8 +13,8 @@ export interface Vpc {
   /** For machines: known to them only once their routes out exist. */
   privateSubnetIds: pulumi.Output<string[]>;
   publicSubnetIds: pulumi.Output<string[]>;
-  /** One in each zone, for the balancer. */
-  balancerSubnetIds: pulumi.Output<string[]>;
+  /** One in each zone, for a balancer. */
+  balancerSubnetIds(internal: boolean): pulumi.Output<string[]>;
   /** The public addresses from which nodes reach an internet-facing balancer. */
   natAddresses: pulumi.Output<string[]>;
 }
@@ -26,7 +26,6 @@ export interface OwnVpcArgs {
   /** The number of subnet pairs. It is plain, so with fewer zones two pairs share one. */
   slots: number;
   singleNatGateway: boolean;
-  internalApi: boolean;
   tags: Tags;
 }
 
@@ -118,12 +117,11 @@ export function createVpc(name: string, args: OwnVpcArgs, parent: pulumi.Resourc
     opts,
   );
 
-  const balancerSubnets = args.internalApi ? privateSubnets : publicSubnets;
   return {
     id: vpcId,
     privateSubnetIds: after([s3], pulumi.all(privateSubnets)),
     publicSubnetIds: pulumi.all(publicSubnets),
-    balancerSubnetIds: pulumi.all([pulumi.all(balancerSubnets), zones]).apply(([ids, all]) => ids.slice(0, all.length)),
+    balancerSubnetIds: (internal) => pulumi.all([pulumi.all(internal ? privateSubnets : publicSubnets), zones]).apply(([ids, all]) => ids.slice(0, all.length)),
     natAddresses: pulumi.all(nats.map((nat) => nat.address)),
   };
 }

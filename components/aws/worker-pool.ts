@@ -1,27 +1,33 @@
 import * as pulumi from "@pulumi/pulumi";
+import * as random from "@pulumi/random";
+import { auditPool } from "../audit/audit";
 import { when } from "../cluster/checks";
-import { seconds } from "../cluster/fields";
+import { flag, section, seconds } from "../cluster/fields";
 import type { ClusterJoin } from "../cluster/join";
 import type { WorkerPoolSettings } from "../cluster/node-args";
 import { parseAwsPools, showWarnings } from "../cluster/parse";
+import { readArguments } from "../cluster/read";
 import { mergedOs, mergedTags, nodeSettings, sharedSettings } from "../cluster/resolve";
 import { checked, inputError, refuse } from "../engine/failure";
 import { childName, typeToken } from "../engine/naming";
 import { after, once } from "../engine/ordering";
 import { pointerTo } from "../node/config";
-import { base64, sha512, sortedEntries } from "../text";
+import { sha512 } from "../text";
 import { LABELS } from "../versions";
 import { poolConfigKey, s3Url } from "./bucket-layout";
-import { cloudName, lookUpLocation, METADATA_OPTIONS, named, owned } from "./context";
+import { cloudName, lookUpLocation } from "./context";
 import { renderWorker } from "./documents";
 import { StatusReader } from "./gates/heartbeats";
 import { poolViewer, waitForPool } from "./gates/pool-gate";
 import { surroundingsOf } from "./gates/waiting";
-import { createNodeRole, workerPolicy } from "./iam";
+import { createNodeRole, roleExtras, workerPolicy } from "./iam";
 import { pinImage } from "./image";
+import { createLaunchTemplate } from "./launch-template";
 import { instanceTypesOf, poolArchitecture, poolSize } from "./pool-shape";
-import { AWS_DEFAULTS } from "./schema";
+import { createScalingGroup } from "./scaling-group";
 import { aws } from "./sdk";
+import { objectAt } from "./store";
+import { ownSubnets } from "./subnets";
 
 /** The arguments of `WorkerPool`. */
 export interface WorkerPoolArgs extends WorkerPoolSettings {
@@ -29,32 +35,14 @@ export interface WorkerPoolArgs extends WorkerPoolSettings {
   join: ClusterJoin;
   /** The pool's name, unique in its cluster. Default: the resource's name. */
   poolName?: string;
+  /** Refuses to delete the pool. The cluster's own protection does not reach a pool that stands apart. Default: false. */
+  deletionProtection?: boolean;
 }
+
+const protection = section({ deletionProtection: flag.default(false) });
 
 /** Two pools of one name would share a group, a role and a folder. */
 const poolsByCluster = new WeakMap<object, Set<string>>();
-
-/** Long enough for a boot that IAM's lag makes Flatcar repeat. */
-const LAUNCH_SECONDS = 1200;
-
-function lifecycleHooks(
-  drainSeconds: number,
-): { name: string; lifecycleTransition: string; heartbeatTimeout: number; defaultResult: string }[] {
-  return [
-    {
-      name: "launch",
-      lifecycleTransition: "autoscaling:EC2_INSTANCE_LAUNCHING",
-      heartbeatTimeout: LAUNCH_SECONDS,
-      defaultResult: "ABANDON",
-    },
-    {
-      name: "terminate",
-      lifecycleTransition: "autoscaling:EC2_INSTANCE_TERMINATING",
-      heartbeatTimeout: drainSeconds + 60,
-      defaultResult: "CONTINUE",
-    },
-  ];
-}
 
 /** A pool of workers on AWS: an Auto Scaling group whose machines are replaced, never changed. */
 export class WorkerPool extends pulumi.ComponentResource {
@@ -67,7 +55,8 @@ export class WorkerPool extends pulumi.ComponentResource {
 
   constructor(name: string, args: WorkerPoolArgs, opts?: pulumi.ComponentResourceOptions) {
     const subject = `The worker pool "${name}"`;
-    const { join, poolName: givenName = name, ...given } = args ?? {};
+    const { join, poolName: givenName = name, deletionProtection, ...given } = args ?? {};
+    const isProtected = readArguments(subject, protection, { deletionProtection }).deletionProtection;
     if (!join?.aws)
       throw inputError(subject, [
         { path: "join", message: "is missing, or not of a cluster on AWS. Give cluster.join" },
@@ -98,12 +87,15 @@ export class WorkerPool extends pulumi.ComponentResource {
     super(typeToken("WorkerPool"), name, pool, opts);
     showWarnings(parsed, this, (warning) => warning.path.startsWith(`${path}.`));
 
-    const { clusterId, bucket, subnetIds, securityGroupId } = join.aws;
+    const context = join.aws;
+    const { clusterId, bucket } = context;
+    const audited = auditPool(name, { spec, path, tags: context.tags, parent: opts?.parent }, this);
     const child = { parent: this };
     const groupName = cloudName(clusterId, `pool-${poolName}`);
-    const tags = mergedTags(spec.tags, pool.tags, join.aws.tags ?? {}, { [LABELS.pool]: poolName });
+    const tags = mergedTags(spec.tags, pool.tags, context.tags ?? {}, { [LABELS.pool]: poolName });
     const location = lookUpLocation(this);
-    const { diskSize = AWS_DEFAULTS.diskSize, revision = 0, spot = false } = pool;
+    const { revision = 0, spot = false, spotMaxPrice, onDemandBase } = pool;
+    const subnetIds = ownSubnets({ subject, path }, context, pool, this);
     const instanceTypes = instanceTypesOf(spec, pool);
     const architecture = poolArchitecture(spec, pool);
     const image = pinImage(name, { path, os: mergedOs(spec.os, pool.os), architecture, revision }, this);
@@ -112,7 +104,7 @@ export class WorkerPool extends pulumi.ComponentResource {
     const policy = pulumi
       .all([location, bucket, groupName])
       .apply(([where, store, group]) => workerPolicy(where, store, poolName, group));
-    const role = createNodeRole(name, { cloudName: groupName, location, policy, tags }, this);
+    const role = createNodeRole(name, { cloudName: groupName, location, policy, tags, ...roleExtras(context, spec, pool) }, this);
     this.roleName = role.roleName;
 
     const { apiEndpoint, caCertificate, bootstrapToken } = join;
@@ -122,7 +114,7 @@ export class WorkerPool extends pulumi.ComponentResource {
         settings: nodeSettings(spec, pool, path, architecture),
         join: { pool: poolName, apiEndpoint, caCertificate, bootstrapToken, drainTimeoutSeconds },
         group: groupName,
-        hardware: { instanceTypes, spot, revision },
+        hardware: { instanceTypes, spot, revision, spotMaxPrice, onDemandBase, subnetIds },
       })
       .apply((known) => renderWorker({ ...known, shared: sharedSettings(spec) }));
     // The config holds the token; its hashes give nothing away, and must not make the user data secret.
@@ -131,99 +123,42 @@ export class WorkerPool extends pulumi.ComponentResource {
     );
     const stored = new aws.s3.BucketObjectv2(
       childName(name, "config"),
-      { bucket, key: address.key, content: pulumi.secret(config), contentType: "application/json" },
+      { ...objectAt(bucket, address.key), content: pulumi.secret(config), contentType: "application/json" },
       // Retained, because an older launch template may still name it.
-      { ...child, dependsOn: once(parsed.resolved, join.workersMayChange), retainOnDelete: true },
+      { ...child, dependsOn: once(parsed.resolved, join.workersMayChange, audited), retainOnDelete: true },
     );
 
-    const template = new aws.ec2.LaunchTemplate(
+    const userData = pulumi.all([bucket, address]).apply(([store, { key, hash }]) => pointerTo(s3Url(store, key), hash));
+    const common = { cloudName: groupName, context, pool, tags };
+    const template = createLaunchTemplate(
       name,
-      {
-        name: groupName,
-        imageId: image.id,
-        iamInstanceProfile: { name: role.instanceProfile },
-        vpcSecurityGroupIds: [securityGroupId],
-        userData: pulumi
-          .all([bucket, address])
-          .apply(([store, { key, hash }]) => base64(pointerTo(s3Url(store, key), hash))),
-        metadataOptions: METADATA_OPTIONS,
-        blockDeviceMappings: [
-          {
-            deviceName: image.rootDevice,
-            ebs: { volumeType: "gp3", volumeSize: diskSize, encrypted: "true", deleteOnTermination: "true" },
-          },
-        ],
-        tagSpecifications: [{ resourceType: "volume", tags: named(tags, groupName) }],
-        tags,
-      },
-      // New tags would be a new version, and so replace every worker.
-      { ...child, dependsOn: stored, ignoreChanges: ["tagSpecifications"] },
+      { ...common, image, instanceProfile: role.instanceProfile, userData },
+      { ...child, dependsOn: stored },
     );
-
-    const size = poolSize(pool);
-    const hooks = lifecycleHooks(drainTimeoutSeconds);
-    const group = new aws.autoscaling.Group(
+    const group = createScalingGroup(
       name,
-      {
-        name: groupName,
-        ...size,
-        // Left to the autoscaler where the size is a range.
-        desiredCapacity: pool.minSize === undefined ? size.minSize : undefined,
-        vpcZoneIdentifiers: subnetIds,
-        mixedInstancesPolicy: {
-          launchTemplate: {
-            // By number: with $Latest the group would show no change, and nothing would roll.
-            launchTemplateSpecification: {
-              launchTemplateId: template.id,
-              version: template.latestVersion.apply(String),
-            },
-            overrides: instanceTypes.map((instanceType) => ({ instanceType })),
-          },
-          instancesDistribution: {
-            onDemandPercentageAboveBaseCapacity: spot ? 0 : 100,
-            spotAllocationStrategy: "price-capacity-optimized",
-          },
-        },
-        // Launches before it terminates. The launch hook holds each step until the new Node is Ready.
-        instanceRefresh: {
-          strategy: "Rolling",
-          preferences: { minHealthyPercentage: 100, maxHealthyPercentage: 110, instanceWarmup: "0" },
-        },
-        initialLifecycleHooks: hooks,
-        // The pool's gate waits instead, and can say what is wrong.
-        waitForCapacityTimeout: "0",
-        tags: owned(named(tags, groupName), clusterId).apply((all) =>
-          sortedEntries(all).map(([key, value]) => ({ key, value, propagateAtLaunch: true })),
-        ),
-      },
-      // The first machines need their hooks from the start, but only the resources below can change one.
-      {
-        ...child,
-        ignoreChanges: ["initialLifecycleHooks"],
-        customTimeouts: { delete: `${drainTimeoutSeconds + 900}s` },
-      },
+      { ...common, poolName, instanceTypes, subnetIds: subnetIds ?? context.subnetIds, template },
+      this,
     );
-    for (const hook of hooks) {
-      new aws.autoscaling.LifecycleHook(
-        childName(name, hook.name),
-        { ...hook, autoscalingGroupName: group.name },
-        child,
-      );
-    }
     this.autoScalingGroupName = group.name;
+    if (isProtected) {
+      // As the cluster's own guard does, for a pool that the cluster does not know of.
+      const guard = { ...child, protect: true, dependsOn: group };
+      new random.RandomId(childName(name, "deletion-protection"), { byteLength: 1 }, guard);
+    }
 
     const waits = spec.waitForReady && !pulumi.runtime.isDryRun();
     const facts = {
       bucket,
       group: after([group], groupName),
-      version: template.latestVersion,
+      version: template.version,
       controllers: join.controllersReady,
     };
     this.ready = checked(facts, async (known) => {
       const wanted = {
         name: poolName,
         group: known.group,
-        minSize: size.minSize,
+        minSize: poolSize(pool).minSize,
         timeoutMs: seconds(spec.readyTimeout) * 1000,
         drainMs: drainTimeoutSeconds * 1000,
       };

@@ -1,18 +1,23 @@
 import type * as pulumi from "@pulumi/pulumi";
 import { when } from "../cluster/checks";
-import { allPools, type ClusterSpec } from "../cluster/schema";
+import { allPools, type ClusterSpec, type PoolSpec, type WorkerPoolSpec } from "../cluster/schema";
 import type { Problem } from "../problems";
 import { instanceTypesOf } from "./pool-shape";
 import { aws } from "./sdk";
+import { foreignZones } from "./subnets";
 
 export const DEFAULT_ZONE_COUNT = 3;
 
 export interface ZoneSurvey {
   /** The region's ordinary zones: no Local or Wavelength Zone. */
   available: string[];
-  /** For each pool's path, the zones that offer any of its types. */
+  /** For each pool's path, the zones that it may use and that offer any of its types. */
   offered: Record<string, string[]>;
 }
+
+/** Controllers have no placement of their own. */
+const placementOf = (pool: PoolSpec): Pick<WorkerPoolSpec, "subnetIds" | "availabilityZones"> =>
+  "schedulable" in pool ? {} : pool;
 
 export async function surveyZones(spec: ClusterSpec, parent: pulumi.Resource): Promise<ZoneSurvey> {
   const ordinary = [{ name: "opt-in-status", values: ["opt-in-not-required"] }];
@@ -22,7 +27,8 @@ export async function surveyZones(spec: ClusterSpec, parent: pulumi.Resource): P
       { locationType: "availability-zone", filters },
       { parent },
     );
-    return [path, locations ?? []] as const;
+    const wanted = placementOf(pool).availabilityZones;
+    return [path, (locations ?? []).filter((zone) => wanted?.includes(zone) ?? true)] as const;
   });
   const [{ names }, offered] = await Promise.all([
     aws.getAvailabilityZones({ state: "available", filters: ordinary }, { parent }),
@@ -41,7 +47,7 @@ export function chooseZones({ available, offered }: ZoneSurvey): string[] {
     .sort();
 }
 
-/** @param zones The zones of a VPC of ours. Undefined for the user's. */
+/** @param zones The cluster's zones, once they are chosen. */
 export function zoneProblems(spec: ClusterSpec, { available, offered }: ZoneSurvey, zones?: string[]): Problem[] {
   const unknown = (spec.aws?.availabilityZones ?? []).filter((zone) => !available.includes(zone));
   if (unknown.length > 0) {
@@ -53,7 +59,11 @@ export function zoneProblems(spec: ClusterSpec, { available, offered }: ZoneSurv
   }
   return allPools(spec).flatMap(([path, pool]) => {
     const isController = path === "controllers";
-    const needed = isController ? zones?.slice(0, spec.controllers.count ?? 1) : zones;
+    const { subnetIds, availabilityZones } = placementOf(pool);
+    const foreign = foreignZones(path, availabilityZones, zones ?? available);
+    if (foreign.length > 0) return foreign;
+    const workerZones = subnetIds ? undefined : (availabilityZones ?? zones);
+    const needed = isController ? zones?.slice(0, spec.controllers.count ?? 1) : workerZones;
     const lacking = (needed ?? []).filter((zone) => !offered[path].includes(zone));
     const isMissing = isController ? lacking.length > 0 : lacking.length > 0 && lacking.length === needed?.length;
     return when(

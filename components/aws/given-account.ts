@@ -1,0 +1,52 @@
+// The user's bucket, key and DNS zone: read and checked before anything is made.
+import type * as pulumi from "@pulumi/pulumi";
+import { when } from "../cluster/checks";
+import { checked, refuse } from "../engine/failure";
+import { lookUpLocation } from "./context";
+import type { AwsSpec } from "./schema";
+import { aws } from "./sdk";
+
+export interface GivenAccount {
+  bucket?: pulumi.Output<string>;
+  kmsKeyArn?: pulumi.Output<string>;
+  dnsName?: pulumi.Output<string>;
+}
+
+export function readAccount(subject: string, spec: AwsSpec, parent: pulumi.Resource): GivenAccount {
+  const opts = { parent };
+  const readBucket = (given: pulumi.Input<string>): pulumi.Output<string> =>
+    checked([given, lookUpLocation(parent)] as const, async ([bucket, { region }]) => {
+      const { bucketRegion } = await aws.s3.getBucket({ bucket }, opts);
+      refuse(subject, when(bucketRegion !== region, "aws.bucket", `is in ${bucketRegion}. Give a bucket in ${region}`));
+      return bucket;
+    });
+
+  const readKey = (given: pulumi.Input<string>): pulumi.Output<string> =>
+    checked([given, lookUpLocation(parent)] as const, async ([arn, { region }]) => {
+      const path = "aws.kmsKeyArn";
+      const keyRegion = arn.split(":")[3];
+      refuse(subject, when(keyRegion !== region, path, `is in ${keyRegion}. Give a key in ${region}`));
+      const { keySpec, keyState, keyManager } = await aws.kms.getKey({ keyId: arn }, opts);
+      refuse(subject, [
+        ...when(keySpec !== "SYMMETRIC_DEFAULT", path, `is a key of the kind ${keySpec}. Give a symmetric encryption key`),
+        ...when(keyState !== "Enabled", path, `is in the state ${keyState}. Enable the key`),
+        ...when(keyManager === "AWS", path, "is a key that AWS manages for one service. Give a customer managed key"),
+      ]);
+      return arn;
+    });
+
+  // The provider would add the zone's name to a name outside it, which the certificate would then not cover.
+  const readZone = (dns: NonNullable<AwsSpec["dns"]>): pulumi.Output<string> =>
+    checked(dns, async ({ zoneId, name }) => {
+      const zone = (await aws.route53.getZone({ zoneId }, opts)).name.replace(/\.$/, "");
+      const message = `is not in the zone ${zone}. Give the whole name, such as api.${zone}`;
+      refuse(subject, when(!`.${name}`.endsWith(`.${zone}`), "aws.dns.name", message));
+      return name;
+    });
+
+  return {
+    bucket: spec.bucket === undefined ? undefined : readBucket(spec.bucket),
+    kmsKeyArn: spec.kmsKeyArn === undefined ? undefined : readKey(spec.kmsKeyArn),
+    dnsName: spec.dns && readZone(spec.dns),
+  };
+}

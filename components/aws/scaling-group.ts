@@ -1,0 +1,118 @@
+import * as pulumi from "@pulumi/pulumi";
+import { seconds } from "../cluster/fields";
+import type { Tags } from "../cluster/resolve";
+import type { WorkerPoolSpec } from "../cluster/schema";
+import { childName } from "../engine/naming";
+import { sortedEntries } from "../text";
+import type { AwsContext } from "./args";
+import { forEachArn } from "./attachments";
+import { autoscalerTags } from "./autoscaler-tags";
+import { named, owned } from "./context";
+import type { TemplateVersion } from "./launch-template";
+import { poolSize } from "./pool-shape";
+import { aws } from "./sdk";
+
+export interface ScalingGroupArgs {
+  cloudName: pulumi.Output<string>;
+  context: AwsContext;
+  poolName: string;
+  pool: WorkerPoolSpec;
+  instanceTypes: string[];
+  subnetIds: AwsContext["subnetIds"];
+  template: TemplateVersion;
+  tags: Tags;
+}
+
+/** Long enough for a boot that IAM's lag makes Flatcar repeat. */
+const LAUNCH_HOOK = {
+  name: "launch",
+  lifecycleTransition: "autoscaling:EC2_INSTANCE_LAUNCHING",
+  heartbeatTimeout: 1200,
+  defaultResult: "ABANDON",
+};
+
+const terminateHook = (drainSeconds: number): typeof LAUNCH_HOOK => ({
+  name: "terminate",
+  lifecycleTransition: "autoscaling:EC2_INSTANCE_TERMINATING",
+  heartbeatTimeout: drainSeconds + 60,
+  defaultResult: "CONTINUE",
+});
+
+function groupTags({
+  cloudName,
+  context: { clusterId },
+  poolName,
+  pool,
+  tags,
+}: ScalingGroupArgs): pulumi.Output<{ key: string; value: string; propagateAtLaunch: boolean }[]> {
+  return pulumi
+    .all([owned(named(tags, cloudName), clusterId), clusterId])
+    .apply(([shared, id]) =>
+      sortedEntries({ ...autoscalerTags(id, poolName, pool), ...shared }).map(([key, value]) => ({
+        key,
+        value,
+        propagateAtLaunch: key in shared,
+      })),
+    );
+}
+
+export function createScalingGroup(
+  name: string,
+  args: ScalingGroupArgs,
+  parent: pulumi.Resource,
+): pulumi.CustomResource & { name: pulumi.Output<string> } {
+  const { context, pool, template } = args;
+  const size = poolSize(pool);
+  const drainSeconds = seconds(pool.drainTimeout);
+  const hooks = [LAUNCH_HOOK, terminateHook(drainSeconds)];
+  const group = new aws.autoscaling.Group(
+    name,
+    {
+      name: args.cloudName,
+      ...size,
+      // Left to the autoscaler where the size is a range.
+      desiredCapacity: pool.minSize === undefined ? size.minSize : undefined,
+      vpcZoneIdentifiers: args.subnetIds,
+      serviceLinkedRoleArn: context.autoScalingRoleArn,
+      mixedInstancesPolicy: {
+        launchTemplate: {
+          // By number: with $Latest the group would show no change, and nothing would roll.
+          launchTemplateSpecification: { launchTemplateId: template.id, version: template.version.apply(String) },
+          overrides: args.instanceTypes.map((instanceType) => ({ instanceType })),
+        },
+        instancesDistribution: {
+          // Spelt out, or the group would keep its base when the argument goes.
+          onDemandBaseCapacity: pool.onDemandBase ?? 0,
+          onDemandPercentageAboveBaseCapacity: pool.spot ? 0 : 100,
+          spotAllocationStrategy: "price-capacity-optimized",
+          spotMaxPrice: pool.spotMaxPrice,
+        },
+      },
+      // Launches before it terminates. The launch hook holds each step until the new Node is Ready.
+      instanceRefresh: {
+        strategy: "Rolling",
+        preferences: { minHealthyPercentage: 100, maxHealthyPercentage: 110, instanceWarmup: "0" },
+      },
+      initialLifecycleHooks: hooks,
+      // The pool's gate waits instead, and can say what is wrong.
+      waitForCapacityTimeout: "0",
+      tags: groupTags(args),
+    },
+    // The first machines need their hooks from the start, but only the resources below can change one.
+    { parent, ignoreChanges: ["initialLifecycleHooks"], customTimeouts: { delete: `${drainSeconds + 900}s` } },
+  );
+  const autoscalingGroupName = group.name;
+  for (const hook of hooks) {
+    // Pulumi would delete both before the group. The workers of a removed pool need the second, to drain.
+    const retainOnDelete = hook !== LAUNCH_HOOK;
+    new aws.autoscaling.LifecycleHook(childName(name, hook.name), { ...hook, autoscalingGroupName }, { parent, retainOnDelete });
+  }
+
+  const join = (key: string, lbTargetGroupArn: pulumi.Input<string>): unknown =>
+    new aws.autoscaling.Attachment(childName(name, key), { autoscalingGroupName, lbTargetGroupArn }, { parent });
+  forEachArn(pool.targetGroupArns, join);
+  if (context.ingress?.pools.includes(args.poolName)) {
+    for (const [route, arn] of Object.entries(context.ingress.targetGroupArns)) join(`ingress-${route}`, arn);
+  }
+  return group;
+}

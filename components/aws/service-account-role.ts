@@ -1,0 +1,122 @@
+import * as pulumi from "@pulumi/pulumi";
+import * as is from "../cluster/fields";
+import { tags as tagsField } from "../cluster/node-fields";
+import { input } from "../cluster/outputs";
+import { readArguments } from "../cluster/read";
+import { mergedTags } from "../cluster/resolve";
+import { inputError } from "../engine/failure";
+import { cloudName } from "./context";
+import { attachPolicies, policy } from "./iam";
+import type { AwsIssuerOutputs, AwsOutputs } from "./outputs";
+import { awsPoolFields } from "./schema";
+import { aws } from "./sdk";
+import { roleVariables, STS_AUDIENCE, TOKEN_MOUNT, TOKEN_VOLUME } from "./web-identity";
+
+/** A `LokomotiveCluster`. */
+export interface ClusterWithIssuer extends pulumi.Resource {
+  /** Its AWS resources. */
+  readonly aws?: AwsOutputs;
+}
+
+/** The arguments of `serviceAccountRole`. No change replaces the role. */
+export interface ServiceAccountRoleArgs {
+  /** A cluster with `aws.serviceAccountRoles`. Required. */
+  cluster: ClusterWithIssuer;
+  /** The service account's namespace. Required. */
+  namespace: pulumi.Input<string>;
+  /** The name of the one service account that may take the role. You create the account. Required. */
+  serviceAccount: pulumi.Input<string>;
+  /** What the role may do, as a policy document in JSON. Default: none. */
+  policy?: pulumi.Input<string>;
+  /** Managed policies for the role. Default: none. */
+  policyArns?: pulumi.Input<pulumi.Input<string>[]>;
+  /** Tags beside the cluster's. Default: none. */
+  tags?: pulumi.Input<Record<string, pulumi.Input<string>>>;
+}
+
+/** A variable of a container. */
+export interface ContainerVariable {
+  /** Its name. */
+  name: string;
+  /** Its value. */
+  value: string;
+}
+
+/** An IAM role, and what a pod needs to take it. */
+export interface ServiceAccountRole {
+  /** The role's ARN. */
+  arn: pulumi.Output<string>;
+  /** The role's name. */
+  name: pulumi.Output<string>;
+  /** For the pod's `volumes`: a token that STS accepts, which the kubelet keeps fresh. */
+  volume: typeof TOKEN_VOLUME;
+  /** For the container's `volumeMounts`. */
+  volumeMount: typeof TOKEN_MOUNT;
+  /** For the container's `env`. AWS's SDKs and its CLI need nothing more. */
+  env: pulumi.Output<ContainerVariable[]>;
+}
+
+const schema = is.section({
+  namespace: input(is.lowerCase(/^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/, "a namespace's name")),
+  serviceAccount: input(is.dnsName),
+  policy: input(is.document).optional(),
+  policyArns: awsPoolFields.policyArns,
+  tags: input(tagsField).default({}),
+});
+
+function trustPolicy(url: string, providerArn: string, subject: string): string {
+  const issuer = new URL(url).host;
+  return policy({
+    Effect: "Allow",
+    Action: "sts:AssumeRoleWithWebIdentity",
+    Principal: { Federated: providerArn },
+    Condition: { StringEquals: { [`${issuer}:sub`]: subject, [`${issuer}:aud`]: STS_AUDIENCE } },
+  });
+}
+
+export function createAccountRole(
+  name: string,
+  args: Omit<ServiceAccountRoleArgs, "cluster"> & { issuer: AwsIssuerOutputs; roleName: pulumi.Output<string> },
+  opts: pulumi.CustomResourceOptions,
+): ServiceAccountRole {
+  const { issuer } = args;
+  const subject = pulumi.interpolate`system:serviceaccount:${args.namespace}:${args.serviceAccount}`;
+  const role = new aws.iam.Role(
+    name,
+    {
+      name: args.roleName,
+      assumeRolePolicy: pulumi.all([issuer.url, issuer.providerArn, subject]).apply((known) => trustPolicy(known[0], known[1], known[2])),
+      permissionsBoundary: issuer.permissionsBoundary,
+      tags: mergedTags(issuer.tags, args.tags ?? {}),
+    },
+    opts,
+  );
+  if (args.policy !== undefined) {
+    new aws.iam.RolePolicy(name, { name: "rights", role: role.name, policy: args.policy }, { parent: role });
+  }
+  attachPolicies(name, role.name, args.policyArns, role);
+  return {
+    arn: role.arn,
+    name: role.name,
+    volume: structuredClone(TOKEN_VOLUME),
+    volumeMount: { ...TOKEN_MOUNT },
+    env: pulumi.all([role.arn, issuer.region]).apply(([arn, region]) => roleVariables(arn, region)),
+  };
+}
+
+/** Makes an IAM role that only the pods of one service account can take. It uses the cluster's providers, tags and boundary. */
+export function serviceAccountRole(
+  name: string,
+  args: ServiceAccountRoleArgs,
+  opts?: pulumi.CustomResourceOptions,
+): ServiceAccountRole {
+  const subject = `The role "${name}"`;
+  const { cluster, ...given } = args ?? {};
+  const issuer = cluster?.aws?.issuer;
+  if (!issuer) {
+    const message = "is missing, or publishes no keys for STS. Give a cluster with aws.serviceAccountRoles set to true";
+    throw inputError(subject, [{ path: "cluster", message }]);
+  }
+  const roleName = cloudName(issuer.clusterId, `sa-${name}`);
+  return createAccountRole(name, { ...readArguments(subject, schema, given), issuer, roleName }, { parent: cluster, ...opts });
+}

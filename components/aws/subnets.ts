@@ -1,0 +1,52 @@
+import * as pulumi from "@pulumi/pulumi";
+import { when } from "../cluster/checks";
+import type { WorkerPoolSpec } from "../cluster/schema";
+import { checked, refuse } from "../engine/failure";
+import type { Problem } from "../problems";
+import type { AwsContext } from "./args";
+import { aws } from "./sdk";
+
+export interface Subnet {
+  id: string;
+  vpcId: string;
+  availabilityZone: string;
+}
+
+export function lookUpSubnets(ids: string[], parent: pulumi.Resource): Promise<Subnet[]> {
+  return Promise.all([...new Set(ids)].map((id) => aws.ec2.getSubnet({ id }, { parent })));
+}
+
+export function foreignSubnets(path: string, subnets: Subnet[], vpcId: string): Problem[] {
+  return subnets.flatMap(({ id, vpcId: other }) =>
+    when(other !== vpcId, path, `${id} is in ${other}. Give subnets of ${vpcId}`),
+  );
+}
+
+export function foreignZones(path: string, wanted: string[] | undefined, zones: string[]): Problem[] {
+  const foreign = (wanted ?? []).filter((zone) => !zones.includes(zone));
+  return when(
+    foreign.length > 0,
+    `${path}.availabilityZones`,
+    `the cluster has no subnet in ${foreign.join(", ")}. Choose from ${[...new Set(zones)].join(", ")}`,
+  );
+}
+
+/** The subnets of a pool that does not simply take all of the cluster's. */
+export function ownSubnets(
+  { subject, path }: { subject: string; path: string },
+  context: AwsContext,
+  { subnetIds, availabilityZones }: WorkerPoolSpec,
+  parent: pulumi.Resource,
+): pulumi.Output<string[]> | undefined {
+  if (subnetIds === undefined && availabilityZones === undefined) return undefined;
+  return checked({ ofCluster: context.subnetIds, given: subnetIds ?? [] }, async ({ ofCluster, given }) => {
+    const [shared, own] = await Promise.all([lookUpSubnets(ofCluster, parent), lookUpSubnets(given, parent)]);
+    const zones = shared.map((subnet) => subnet.availabilityZone);
+    refuse(subject, [
+      ...foreignSubnets(`${path}.subnetIds`, own, shared[0].vpcId),
+      ...foreignZones(path, availabilityZones, zones),
+    ]);
+    const inZones = shared.filter((subnet) => availabilityZones?.includes(subnet.availabilityZone));
+    return [...own, ...inZones].map((subnet) => subnet.id).sort();
+  });
+}
