@@ -43,11 +43,23 @@ function createBucket(name: string, args: AssetStoreArgs, parent: pulumi.Resourc
     { bucket, blockPublicAcls: true, blockPublicPolicy: true, ignorePublicAcls: true, restrictPublicBuckets: true },
     child,
   );
-  const versioning = new aws.s3.BucketVersioning(name, { bucket, versioningConfiguration: { status: "Enabled" } }, child);
+  const versioning = new aws.s3.BucketVersioning(
+    name,
+    { bucket, versioningConfiguration: { status: "Enabled" } },
+    child,
+  );
   const rules = [{ applyServerSideEncryptionByDefault: { sseAlgorithm: "AES256" } }];
   const encryption = new aws.s3.BucketServerSideEncryptionConfiguration(name, { bucket, rules }, child);
-  const policy = new aws.s3.BucketPolicy(name, { bucket, policy: arn.apply(tlsOnlyPolicy) }, { ...child, dependsOn: blocked });
-  new aws.s3.BucketLifecycleConfiguration(name, { bucket, rules: LIFECYCLE_RULES }, { ...child, dependsOn: versioning });
+  const policy = new aws.s3.BucketPolicy(
+    name,
+    { bucket, policy: arn.apply(tlsOnlyPolicy) },
+    { ...child, dependsOn: blocked },
+  );
+  new aws.s3.BucketLifecycleConfiguration(
+    name,
+    { bucket, rules: LIFECYCLE_RULES },
+    { ...child, dependsOn: versioning },
+  );
   return after([blocked, versioning, encryption, policy], bucket);
 }
 

@@ -20,5 +20,8 @@ export function autoscalerTags(clusterId: string, name: string, pool: WorkerPool
     ...taints.map(({ key, value = "", effect }) => [`taint/${key}`, `${value}:${effect}`]),
     ["resources/ephemeral-storage", `${(pool.diskSize ?? AWS_DEFAULTS.diskSize) - UNUSABLE_GIB}Gi`],
   ];
-  return { ...discovery, ...Object.fromEntries(template.map(([key, value]) => [`${PREFIX}/node-template/${key}`, value])) };
+  return {
+    ...discovery,
+    ...Object.fromEntries(template.map(([key, value]) => [`${PREFIX}/node-template/${key}`, value])),
+  };
 }

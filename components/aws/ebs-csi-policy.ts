@@ -9,13 +9,23 @@ export function ebsCsiPolicy({ partition, region }: Location, clusterId: string,
   const [volumes, snapshots, instances] = ["volume", "snapshot", "instance"].map(
     (kind) => `arn:${partition}:ec2:${region}:*:${kind}/*`,
   );
-  const tagged = (key: string): object => ({ StringEquals: { [`aws:${key}/kubernetes.io/cluster/${clusterId}`]: "owned" } });
+  const tagged = (key: string): object => ({
+    StringEquals: { [`aws:${key}/kubernetes.io/cluster/${clusterId}`]: "owned" },
+  });
   const ofCluster = tagged("ResourceTag");
   const only = (Condition: object, actions: string[], resources: string[]): object => ({
     ...allow(actions, resources),
     Condition,
   });
-  const described = ["AvailabilityZones", "Instances", "InstanceTypes", "Snapshots", "Volumes", "VolumesModifications", "VolumeStatus"];
+  const described = [
+    "AvailabilityZones",
+    "Instances",
+    "InstanceTypes",
+    "Snapshots",
+    "Volumes",
+    "VolumesModifications",
+    "VolumeStatus",
+  ];
   const keyRights = (key: string): object[] => [
     only(
       { StringEquals: { "kms:ViaService": `ec2.${region}.amazonaws.com` } },
@@ -24,11 +34,18 @@ export function ebsCsiPolicy({ partition, region }: Location, clusterId: string,
     ),
   ];
   return policy(
-    allow(described.map((kind) => `ec2:Describe${kind}`), ["*"]),
+    allow(
+      described.map((kind) => `ec2:Describe${kind}`),
+      ["*"],
+    ),
     only(tagged("RequestTag"), ["ec2:CreateVolume", "ec2:CopyVolumes"], [volumes]),
     only(tagged("RequestTag"), ["ec2:CreateSnapshot"], [snapshots]),
     // Only while it creates: later tags would bring any volume within its reach.
-    only({ StringEquals: { "ec2:CreateAction": ["CreateVolume", "CopyVolumes", "CreateSnapshot"] } }, ["ec2:CreateTags"], [volumes, snapshots]),
+    only(
+      { StringEquals: { "ec2:CreateAction": ["CreateVolume", "CopyVolumes", "CreateSnapshot"] } },
+      ["ec2:CreateTags"],
+      [volumes, snapshots],
+    ),
     only(ofCluster, ["ec2:AttachVolume", "ec2:DetachVolume"], [volumes, instances]),
     only(ofCluster, ["ec2:ModifyVolume", "ec2:DeleteVolume", "ec2:CopyVolumes", "ec2:CreateSnapshot"], [volumes]),
     only(ofCluster, ["ec2:CreateVolume", "ec2:DeleteSnapshot"], [snapshots]),

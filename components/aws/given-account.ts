@@ -28,7 +28,11 @@ export function readAccount(subject: string, spec: AwsSpec, parent: pulumi.Resou
       refuse(subject, when(keyRegion !== region, path, `is in ${keyRegion}. Give a key in ${region}`));
       const { keySpec, keyState, keyManager } = await aws.kms.getKey({ keyId: arn }, opts);
       refuse(subject, [
-        ...when(keySpec !== "SYMMETRIC_DEFAULT", path, `is a key of the kind ${keySpec}. Give a symmetric encryption key`),
+        ...when(
+          keySpec !== "SYMMETRIC_DEFAULT",
+          path,
+          `is a key of the kind ${keySpec}. Give a symmetric encryption key`,
+        ),
         ...when(keyState !== "Enabled", path, `is in the state ${keyState}. Enable the key`),
         ...when(keyManager === "AWS", path, "is a key that AWS manages for one service. Give a customer managed key"),
       ]);

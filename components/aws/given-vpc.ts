@@ -31,12 +31,7 @@ export interface GivenVpc extends Vpc {
   zones: pulumi.Output<string[]>;
 }
 
-export function readVpc(
-  subject: string,
-  spec: AwsSpec,
-  network: NetworkSettings,
-  parent: pulumi.Resource,
-): GivenVpc {
+export function readVpc(subject: string, spec: AwsSpec, network: NetworkSettings, parent: pulumi.Resource): GivenVpc {
   const given = {
     id: spec.vpcId ?? "",
     privateIds: spec.privateSubnetIds ?? [],
@@ -53,7 +48,9 @@ export function readVpc(
     const natAddresses = needsNat ? await natAddressesOf(id, parent) : [];
     const [[internal = []], [external = []]] = [nodes, publics].map(acrossZones);
     const facesInternet = !spec.internalApi || spec.ingress?.internal === false;
-    const unserved = nodes.find((node) => !external.some((subnet) => subnet.availabilityZone === node.availabilityZone));
+    const unserved = nodes.find(
+      (node) => !external.some((subnet) => subnet.availabilityZone === node.availabilityZone),
+    );
     const ranges = new Set([vpc.cidrBlock, ...(vpc.cidrBlockAssociations ?? []).map((block) => block.cidrBlock)]);
 
     refuse(subject, [

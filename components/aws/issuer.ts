@@ -22,7 +22,11 @@ export function issuerUrl(clusterId: ClusterId, location: pulumi.Output<Location
   return pulumi.interpolate`https://${bucketName(clusterId)}.s3.${location.region}.${location.dnsSuffix}`;
 }
 
-export function driverRoleArn(clusterId: ClusterId, location: pulumi.Output<Location>, parent: pulumi.Resource): pulumi.Output<string> {
+export function driverRoleArn(
+  clusterId: ClusterId,
+  location: pulumi.Output<Location>,
+  parent: pulumi.Resource,
+): pulumi.Output<string> {
   const { accountId } = aws.getCallerIdentityOutput({}, { parent });
   return pulumi.interpolate`arn:${location.partition}:iam::${accountId}:role/${driverRoleName(clusterId)}`;
 }
@@ -48,7 +52,11 @@ export class ServiceAccountIssuer extends pulumi.ComponentResource {
     const child = { parent: this };
     const url = issuerUrl(clusterId, location);
 
-    const { id: bucket, arn } = new aws.s3.Bucket(own, { bucket: bucketName(clusterId), forceDestroy: true, tags }, child);
+    const { id: bucket, arn } = new aws.s3.Bucket(
+      own,
+      { bucket: bucketName(clusterId), forceDestroy: true, tags },
+      child,
+    );
     const unblocked = new aws.s3.BucketPublicAccessBlock(
       own,
       { bucket, blockPublicAcls: true, ignorePublicAcls: true, blockPublicPolicy: false, restrictPublicBuckets: false },
@@ -62,7 +70,11 @@ export class ServiceAccountIssuer extends pulumi.ComponentResource {
     const documents = pulumi.all([url, args.publicKey]).apply((known) => issuerDocuments(...known));
     const objects = ISSUER_KEYS.map(
       (key) =>
-        new aws.s3.BucketObjectv2(childName(own, key), { bucket, key, content: documents[key], contentType: "application/json" }, child),
+        new aws.s3.BucketObjectv2(
+          childName(own, key),
+          { bucket, key, content: documents[key], contentType: "application/json" },
+          child,
+        ),
     );
     const provider = new aws.iam.OpenIdConnectProvider(
       own,

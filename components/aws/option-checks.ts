@@ -14,14 +14,21 @@ const IOPS_LIMITS = {
   io2: { least: 100, most: 256_000, perGib: 1000 },
 };
 
-function checkIops(path: string, { diskType = "gp3", diskSize = AWS_DEFAULTS.diskSize, diskIops }: PoolSpec): Problem[] {
+function checkIops(
+  path: string,
+  { diskType = "gp3", diskSize = AWS_DEFAULTS.diskSize, diskIops }: PoolSpec,
+): Problem[] {
   if (diskType === "gp2") return when(diskIops, path, `${diskIops} cannot be set on a gp2 disk. Remove it, or use gp3`);
   const { least, perGib } = IOPS_LIMITS[diskType];
   const most = Math.min(IOPS_LIMITS[diskType].most, diskSize * perGib);
   const range = `a disk of ${diskSize} GiB and the type ${diskType} takes ${least} to ${most}`;
   return diskIops === undefined
     ? when(diskType !== "gp3", path, `is missing. Give it: ${range}`)
-    : when(diskIops < least || diskIops > most, path, `${diskIops} is out of range: ${range}. Change it, diskSize or diskType`);
+    : when(
+        diskIops < least || diskIops > most,
+        path,
+        `${diskIops} is out of range: ${range}. Change it, diskSize or diskType`,
+      );
 }
 
 export function checkDisk(path: string, pool: PoolSpec): Problem[] {
@@ -31,7 +38,10 @@ export function checkDisk(path: string, pool: PoolSpec): Problem[] {
   return [
     ...checkIops(`${path}.diskIops`, pool),
     ...(diskType === "gp3"
-      ? throughput(diskThroughput * 4 > diskIops, `needs 4 IOPS for each MiB/s. Set diskIops to ${diskThroughput * 4} or more`)
+      ? throughput(
+          diskThroughput * 4 > diskIops,
+          `needs 4 IOPS for each MiB/s. Set diskIops to ${diskThroughput * 4} or more`,
+        )
       : throughput(diskThroughput, `cannot be set on a disk of the type ${diskType}. Remove it, or use gp3`)),
   ];
 }
@@ -41,7 +51,11 @@ export function checkSpot(path: string, pool: WorkerPoolSpec): Problem[] {
   return [
     ...(["spotMaxPrice", "onDemandBase"] as const).flatMap((name) =>
       // With `spot: false` they may stay, so that one edit goes back and forth.
-      when(pool[name] && pool.spot === undefined, `${path}.${name}`, `${pool[name]} has no effect on an on-demand pool. Set spot to true`),
+      when(
+        pool[name] && pool.spot === undefined,
+        `${path}.${name}`,
+        `${pool[name]} has no effect on an on-demand pool. Set spot to true`,
+      ),
     ),
     ...when(
       pool.spot && (pool.onDemandBase ?? 0) > maxSize,
@@ -57,7 +71,11 @@ export function checkPlacement(path: string, { subnetIds, availabilityZones }: W
     ...Object.entries(lists).flatMap(([name, list]) =>
       when(list?.length === 0, `${path}.${name}`, "[] is empty. Give at least one, or leave it out"),
     ),
-    ...when(subnetIds && availabilityZones, `${path}.availabilityZones`, "stands beside subnetIds. Give one of the two"),
+    ...when(
+      subnetIds && availabilityZones,
+      `${path}.availabilityZones`,
+      "stands beside subnetIds. Give one of the two",
+    ),
   ];
 }
 
@@ -110,7 +128,11 @@ export function checkIngress(spec: ClusterSpec, { ingress }: AwsSpec): Problem[]
       "would lead nowhere, as workerPools is empty. Add a pool, or give pools: [] and join its target groups yourself",
     ),
     ...(ingress.pools ?? []).flatMap((name) =>
-      when(!names.includes(name), "aws.ingress.pools", `"${name}" is not in workerPools. Choose from ${names.join(", ")}`),
+      when(
+        !names.includes(name),
+        "aws.ingress.pools",
+        `"${name}" is not in workerPools. Choose from ${names.join(", ")}`,
+      ),
     ),
   ];
 }

@@ -83,11 +83,22 @@ function build(foundation: Foundation, aws: AwsSpec, givenVpc: Vpc | undefined):
   };
   const network = new Network(
     name,
-    { clusterId, tags, deletionProtection, spec: aws, network: spec.network, vpc: (parent) => givenVpc ?? createVpc(name, ownVpc, parent) },
+    {
+      clusterId,
+      tags,
+      deletionProtection,
+      spec: aws,
+      network: spec.network,
+      vpc: (parent) => givenVpc ?? createVpc(name, ownVpc, parent),
+    },
     childOptions,
   );
   const { kmsKeyArn, permissionsBoundary } = aws;
-  const store = new AssetStore(name, { clusterId, tags, deletionProtection, bucket: aws.bucket, kmsKeyArn }, childOptions);
+  const store = new AssetStore(
+    name,
+    { clusterId, tags, deletionProtection, bucket: aws.bucket, kmsKeyArn },
+    childOptions,
+  );
   const context = {
     clusterId,
     bucket: store.bucket,
@@ -138,9 +149,14 @@ function build(foundation: Foundation, aws: AwsSpec, givenVpc: Vpc | undefined):
     ...controlPlane.access,
     settings,
     poolNames,
-    aws: { ...context, securityGroupId: network.securityGroups.workers,
+    aws: {
+      ...context,
+      securityGroupId: network.securityGroups.workers,
       autoScalingRoleArn: store.autoScalingRoleArn,
-      ingress: network.ingress && { pools: aws.ingress?.pools ?? poolNames, targetGroupArns: network.ingress.targetGroupArns },
+      ingress: network.ingress && {
+        pools: aws.ingress?.pools ?? poolNames,
+        targetGroupArns: network.ingress.targetGroupArns,
+      },
     },
     workersMayChange: controllers.workersMayChange,
     controllersReady: controllers.ready,

@@ -45,15 +45,13 @@ function groupTags({
   pool,
   tags,
 }: ScalingGroupArgs): pulumi.Output<{ key: string; value: string; propagateAtLaunch: boolean }[]> {
-  return pulumi
-    .all([owned(named(tags, cloudName), clusterId), clusterId])
-    .apply(([shared, id]) =>
-      sortedEntries({ ...autoscalerTags(id, poolName, pool), ...shared }).map(([key, value]) => ({
-        key,
-        value,
-        propagateAtLaunch: key in shared,
-      })),
-    );
+  return pulumi.all([owned(named(tags, cloudName), clusterId), clusterId]).apply(([shared, id]) =>
+    sortedEntries({ ...autoscalerTags(id, poolName, pool), ...shared }).map(([key, value]) => ({
+      key,
+      value,
+      propagateAtLaunch: key in shared,
+    })),
+  );
 }
 
 export function createScalingGroup(
@@ -105,7 +103,11 @@ export function createScalingGroup(
   for (const hook of hooks) {
     // Pulumi would delete both before the group. The workers of a removed pool need the second, to drain.
     const retainOnDelete = hook !== LAUNCH_HOOK;
-    new aws.autoscaling.LifecycleHook(childName(name, hook.name), { ...hook, autoscalingGroupName }, { parent, retainOnDelete });
+    new aws.autoscaling.LifecycleHook(
+      childName(name, hook.name),
+      { ...hook, autoscalingGroupName },
+      { parent, retainOnDelete },
+    );
   }
 
   const join = (key: string, lbTargetGroupArn: pulumi.Input<string>): unknown =>

@@ -46,7 +46,9 @@ function flows({ cni, encryptPodTraffic }: NetworkSettings): Flow[] {
 const isIpv6 = (cidr: string): boolean => cidr.includes(":");
 
 /** The sources of a rule that is written inside its group. */
-export function byFamily(cidrs: pulumi.Output<string[]>): Record<"cidrBlocks" | "ipv6CidrBlocks", pulumi.Output<string[]>> {
+export function byFamily(
+  cidrs: pulumi.Output<string[]>,
+): Record<"cidrBlocks" | "ipv6CidrBlocks", pulumi.Output<string[]>> {
   const unique = cidrs.apply((all) => [...new Set(all)]);
   return {
     cidrBlocks: unique.apply((all) => all.filter((cidr) => !isIpv6(cidr))),
@@ -116,7 +118,12 @@ export function createSecurityGroups(
     const fromRanges = (flow: string, protocol: string, ports: number[], cidrs: string[]): pulumi.Resource[] =>
       cidrs.map((cidr) =>
         // A URN may not hold the two colons of an IPv6 range.
-        ingress(`${flow}-from-${cidr.replaceAll(":", "_")}`, protocol, ports, isIpv6(cidr) ? { cidrIpv6: cidr } : { cidrIpv4: cidr }),
+        ingress(
+          `${flow}-from-${cidr.replaceAll(":", "_")}`,
+          protocol,
+          ports,
+          isIpv6(cidr) ? { cidrIpv6: cidr } : { cidrIpv4: cidr },
+        ),
       );
     const rules = [
       ...flows(network)

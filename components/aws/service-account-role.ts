@@ -85,7 +85,9 @@ export function createAccountRole(
     name,
     {
       name: args.roleName,
-      assumeRolePolicy: pulumi.all([issuer.url, issuer.providerArn, subject]).apply((known) => trustPolicy(known[0], known[1], known[2])),
+      assumeRolePolicy: pulumi
+        .all([issuer.url, issuer.providerArn, subject])
+        .apply((known) => trustPolicy(known[0], known[1], known[2])),
       permissionsBoundary: issuer.permissionsBoundary,
       tags: mergedTags(issuer.tags, args.tags ?? {}),
     },
@@ -118,5 +120,9 @@ export function serviceAccountRole(
     throw inputError(subject, [{ path: "cluster", message }]);
   }
   const roleName = cloudName(issuer.clusterId, `sa-${name}`);
-  return createAccountRole(name, { ...readArguments(subject, schema, given), issuer, roleName }, { parent: cluster, ...opts });
+  return createAccountRole(
+    name,
+    { ...readArguments(subject, schema, given), issuer, roleName },
+    { parent: cluster, ...opts },
+  );
 }

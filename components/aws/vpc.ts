@@ -121,7 +121,10 @@ export function createVpc(name: string, args: OwnVpcArgs, parent: pulumi.Resourc
     id: vpcId,
     privateSubnetIds: after([s3], pulumi.all(privateSubnets)),
     publicSubnetIds: pulumi.all(publicSubnets),
-    balancerSubnetIds: (internal) => pulumi.all([pulumi.all(internal ? privateSubnets : publicSubnets), zones]).apply(([ids, all]) => ids.slice(0, all.length)),
+    balancerSubnetIds: (internal) =>
+      pulumi
+        .all([pulumi.all(internal ? privateSubnets : publicSubnets), zones])
+        .apply(([ids, all]) => ids.slice(0, all.length)),
     natAddresses: pulumi.all(nats.map((nat) => nat.address)),
   };
 }

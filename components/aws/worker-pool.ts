@@ -104,7 +104,11 @@ export class WorkerPool extends pulumi.ComponentResource {
     const policy = pulumi
       .all([location, bucket, groupName])
       .apply(([where, store, group]) => workerPolicy(where, store, poolName, group));
-    const role = createNodeRole(name, { cloudName: groupName, location, policy, tags, ...roleExtras(context, spec, pool) }, this);
+    const role = createNodeRole(
+      name,
+      { cloudName: groupName, location, policy, tags, ...roleExtras(context, spec, pool) },
+      this,
+    );
     this.roleName = role.roleName;
 
     const { apiEndpoint, caCertificate, bootstrapToken } = join;
@@ -128,7 +132,9 @@ export class WorkerPool extends pulumi.ComponentResource {
       { ...child, dependsOn: once(parsed.resolved, join.workersMayChange, audited), retainOnDelete: true },
     );
 
-    const userData = pulumi.all([bucket, address]).apply(([store, { key, hash }]) => pointerTo(s3Url(store, key), hash));
+    const userData = pulumi
+      .all([bucket, address])
+      .apply(([store, { key, hash }]) => pointerTo(s3Url(store, key), hash));
     const common = { cloudName: groupName, context, pool, tags };
     const template = createLaunchTemplate(
       name,
