@@ -2,6 +2,7 @@
 import { randomBytes, randomInt } from "node:crypto";
 import type * as pulumi from "@pulumi/pulumi";
 import { nthAddress, overlaps, subnet } from "../components/addresses";
+import type { ClusterSpec } from "../components/cluster/schema";
 import { mapValues, sha256 } from "../components/text";
 import * as tls from "./throwaway-tls";
 
@@ -36,6 +37,34 @@ function withoutSecrecy<T>(value: T): T {
 
 const randomText = (length: number): string => Array.from({ length }, () => randomInt(36).toString(36)).join("");
 
+/** What the arguments say of the account, so that the imagined one agrees with them. */
+export interface Given {
+  region?: string;
+  zones?: string[];
+  vpcId?: string;
+  subnetLists?: string[][];
+  takenCidrs?: string[];
+  dnsZone?: string;
+}
+
+/** @param spec Read from a file, and so without Outputs. */
+export function givenBy({ aws, network, workerPools }: ClusterSpec): Given {
+  const poolZones = Object.values(workerPools).flatMap((pool) => pool.availabilityZones ?? []);
+  return {
+    region: (aws?.kmsKeyArn as string | undefined)?.split(":")[3],
+    zones: aws?.availabilityZones ?? poolZones,
+    vpcId: aws?.vpcId as string | undefined,
+    subnetLists: [aws?.privateSubnetIds ?? [], aws?.publicSubnetIds ?? []] as string[][],
+    takenCidrs: [network.podCidr, network.serviceCidr],
+    dnsZone: aws?.dns?.name as string | undefined,
+  };
+}
+
+function partitionOf(region: string): { partition: string; dnsSuffix: string } {
+  if (region.startsWith("cn-")) return { partition: "aws-cn", dnsSuffix: "amazonaws.com.cn" };
+  return { partition: region.startsWith("us-gov-") ? "aws-us-gov" : "aws", dnsSuffix: "amazonaws.com" };
+}
+
 export class ImaginedCloud implements pulumi.runtime.Mocks {
   readonly resources: RegisteredResource[] = [];
   private readonly subnets = new Map<string, Properties>();
@@ -43,12 +72,9 @@ export class ImaginedCloud implements pulumi.runtime.Mocks {
   private readonly region: string;
   private readonly vpcCidr: string;
 
-  /** @param given What the arguments say of the account, so that the imagined one agrees with them. */
-  constructor(
-    private readonly given: { zones?: string[]; vpcId?: string; subnetLists?: string[][]; takenCidrs?: string[] } = {},
-  ) {
+  constructor(private readonly given: Given = {}) {
     this.vpcCidr = VPC_CIDRS.find((cidr) => !given.takenCidrs?.some((taken) => overlaps(cidr, taken)))!;
-    this.region = given.zones?.[0]?.slice(0, -1) ?? "us-east-1";
+    this.region = given.zones?.[0]?.slice(0, -1) ?? given.region ?? "us-east-1";
     this.zones = [...new Set([...(given.zones ?? []), ...["a", "b", "c"].map((letter) => this.region + letter)])];
   }
 
@@ -66,9 +92,21 @@ export class ImaginedCloud implements pulumi.runtime.Mocks {
       kind === "Bucket"
         ? inputs.bucket
         : `${ID_PREFIXES[kind] ?? kind.toLowerCase()}-0${sha256(type + name).slice(0, 16)}`;
-    const arn =
-      kind === "Bucket" ? `arn:aws:s3:::${id}` : `arn:aws:${type.split(/[:/]/)[1]}:${this.region}:${ACCOUNT}:${id}`;
+    const arn = this.arnOf(type, id, inputs);
     return { id, state: { ...sent, arn, ...(await this.outputsOf(kind, name, id, inputs)) } };
+  }
+
+  private arnOf(type: string, id: string, inputs: Properties): string {
+    const [, service, , kind] = type.split(/[:/]/);
+    const inRegion = `${this.region}:${ACCOUNT}`;
+    const arns: Record<string, string> = {
+      Bucket: `s3:::${id}`,
+      Key: `kms:${inRegion}:key/${id}`,
+      Role: `iam::${ACCOUNT}:role/${inputs.name}`,
+      Policy: `iam::${ACCOUNT}:policy/${id}`,
+      TargetGroup: `elasticloadbalancing:${inRegion}:targetgroup/${inputs.name ?? "unnamed"}/${sha256(id).slice(0, 16)}`,
+    };
+    return `arn:${partitionOf(this.region).partition}:${arns[kind] ?? `${service}:${inRegion}:${id}`}`;
   }
 
   private outputsOf(kind: string, name: string, id: string, inputs: Properties): Properties | Promise<Properties> {
@@ -84,7 +122,7 @@ export class ImaginedCloud implements pulumi.runtime.Mocks {
       Subnet: () => this.subnets.set(id, inputs).get(id)!,
       NetworkInterface: () => ({ privateIp: nthAddress(this.subnetOf(inputs.subnetId).cidrBlock, 10 + index) }),
       Eip: () => ({ publicIp: nthAddress("198.51.100.0/24", 1 + index) }),
-      LoadBalancer: () => ({ dnsName: `${inputs.name}.elb.${this.region}.amazonaws.com` }),
+      LoadBalancer: () => ({ dnsName: `${inputs.name}.elb.${this.region}.amazonaws.com`, zoneId: "ZBALANCERS" }),
       Device: () => ({
         accessPrivateIpv4: nthAddress("10.64.0.0/10", parseInt(sha256(name).slice(0, 5), 16)),
         accessPublicIpv4: nthAddress("198.18.0.0/15", parseInt(sha256(name).slice(0, 4), 16)),
@@ -122,7 +160,11 @@ export class ImaginedCloud implements pulumi.runtime.Mocks {
   call({ token, inputs }: pulumi.runtime.MockCallArgs): Properties {
     const answers: Record<string, () => Properties> = {
       getRegion: () => ({ region: this.region }),
-      getPartition: () => ({ partition: "aws", dnsSuffix: "amazonaws.com" }),
+      getPartition: () => partitionOf(this.region),
+      getCallerIdentity: () => ({ accountId: ACCOUNT }),
+      getBucket: () => ({ bucketRegion: this.region }),
+      getKey: () => ({ keySpec: "SYMMETRIC_DEFAULT", keyState: "Enabled", keyManager: "CUSTOMER" }),
+      getZone: () => ({ name: this.given.dnsZone ?? "example.com" }),
       getAvailabilityZones: () => ({ names: this.zones }),
       getInstanceTypeOfferings: () => ({ locations: this.zones }),
       getAmi: () => this.image(inputs.filters),
@@ -130,6 +172,7 @@ export class ImaginedCloud implements pulumi.runtime.Mocks {
       getSubnet: () => this.subnetOf(inputs.id),
       getNatGateways: () => ({ ids: ["nat-0"] }),
       getNatGateway: () => ({ publicIp: "198.51.100.1" }),
+      getObject: () => ({ body: "" }),
       getObjects: () => ({ keys: [] }),
     };
     return answers[token.split(":")[2]]();

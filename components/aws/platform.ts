@@ -37,6 +37,7 @@ export function awsPlatform(subject: string, spec: ClusterSpec, aws: AwsSpec, pa
     refuse(subject, zoneProblems(spec, found, aws.availabilityZones));
     return found;
   });
+  const newZones = survey.apply((found) => aws.availabilityZones ?? chooseZones(found));
   return {
     fixed: {
       "the AWS provider's region": lookUpLocation(parent).region,
@@ -48,9 +49,8 @@ export function awsPlatform(subject: string, spec: ClusterSpec, aws: AwsSpec, pa
       "controllers.count": String(count),
       "controllers.etcdVolumeSize": String(spec.controllers.etcdVolumeSize ?? AWS_DEFAULTS.etcdVolumeSize),
     },
-    chosen: {
-      zones: survey.apply((found) => (givenVpc ? [] : (aws.availabilityZones ?? chooseZones(found))).join(",")),
-    },
+    chosen: { zones: newZones.apply((zones) => (givenVpc ? "" : zones.join(","))) },
+    zoneCount: (givenVpc?.zones ?? newZones).apply((zones) => zones.length),
     check: (recorded) =>
       checked({ recorded, survey, storage, givenZones: givenVpc?.zones, dnsName: account.dnsName }, (known) => {
         const zones = known.givenZones ?? zonesIn(known.recorded);

@@ -9,6 +9,7 @@ import { parseAwsPools, showWarnings } from "../cluster/parse";
 import { readArguments } from "../cluster/read";
 import { mergedOs, mergedTags, nodeSettings, sharedSettings } from "../cluster/resolve";
 import { checked, inputError, refuse } from "../engine/failure";
+import { MachinePreviews } from "../engine/machine-previews";
 import { childName, typeToken } from "../engine/naming";
 import { after, once } from "../engine/ordering";
 import { pointerTo } from "../node/config";
@@ -147,6 +148,7 @@ export class WorkerPool extends pulumi.ComponentResource {
       this,
     );
     this.autoScalingGroupName = group.name;
+    new MachinePreviews(name, this).pool(name, config, template.version, group);
     if (isProtected) {
       // As the cluster's own guard does, for a pool that the cluster does not know of.
       const guard = { ...child, protect: true, dependsOn: group };

@@ -7,6 +7,8 @@ from moto.elbv2.models import elbv2_backends
 
 import lab_api
 
+ENDS_CONNECTIONS = "target_health_state.unhealthy.connection_termination.enabled"
+
 
 @lab_api.control("cloud-state")
 def cloud_state(request) -> dict:
@@ -105,6 +107,7 @@ def describe_listener(ec2, elb, listener) -> dict:
             {"address": address_of(target["Id"]), "port": int(target.get("Port") or group.port)}
             for target in group.targets.values()
         ],
+        "endsConnections": group.attributes.get(ENDS_CONNECTIONS) != "false",
         "healthCheck": {
             "protocol": group.health_check_protocol,
             "path": group.health_check_path,

@@ -91,8 +91,10 @@ export class MockStack {
         const request = requests.get(args.type + args.name);
         const kind = args.type.split(":")[2];
         const id = `${kind} ${args.name}`;
-        const first = this.firstInputs.get(request.urn) ?? args.inputs;
-        if (!preview) this.firstInputs.set(request.urn, first);
+        // A new prefix replaces a random value, and a replacement takes even the inputs whose changes were ignored.
+        const life = request.urn + JSON.stringify(args.inputs.prefix);
+        const first = this.firstInputs.get(life) ?? args.inputs;
+        if (!preview) this.firstInputs.set(life, first);
         const inputs = { ...args.inputs, ...Object.fromEntries(request.ignoreChanges.map((key) => [key, first[key]])) };
         const key = id + JSON.stringify(inputs);
         const resource = { ...args, ...request, id, kind, inputs: revealed(inputs) };
