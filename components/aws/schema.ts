@@ -20,7 +20,7 @@ const zones = is
   .transform(unique)
   .optional();
 // A security group holds 60 rules, and the nodes need some.
-const allowedCidrs = inputList(is.sourceRange, 50).default(["0.0.0.0/0"]);
+const allowedCidrs = is.notLeftEmpty(inputList(is.sourceRange, 50).default(["0.0.0.0/0"]));
 
 const arn = (rest: string, expected: string): z.ZodType<string> =>
   is.matching(new RegExp(`^arn:aws[a-z-]*:${rest}$`), `the ARN of ${expected}`);

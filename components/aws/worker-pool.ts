@@ -112,12 +112,12 @@ export class WorkerPool extends pulumi.ComponentResource {
     );
     this.roleName = role.roleName;
 
-    const { apiEndpoint, caCertificate, bootstrapToken } = join;
+    const { apiEndpoint, caCertificate, bootstrapToken, lastRestore } = join;
     const config = pulumi
       .output({
         facts: { clusterId, bucket, location },
         settings: nodeSettings(spec, pool, path, architecture),
-        join: { pool: poolName, apiEndpoint, caCertificate, bootstrapToken, drainTimeoutSeconds },
+        join: { pool: poolName, apiEndpoint, caCertificate, bootstrapToken, drainTimeoutSeconds, lastRestore },
         group: groupName,
         hardware: { instanceTypes, spot, revision, spotMaxPrice, onDemandBase, subnetIds },
       })

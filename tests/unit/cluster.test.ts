@@ -173,6 +173,7 @@ describe("the README's cluster", () => {
       [
         "Bucket prod",
         "Key prod",
+        "LoadBalancer prod",
         ...named("NetworkInterface", ...CONTROLLERS),
         ...named("PrivateKey", ...authorities, "service-account"),
         ...named("RandomBytes", "encryption-key"),
