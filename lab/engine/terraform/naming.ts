@@ -5,6 +5,7 @@ import { ObjectShape } from "./shapes";
 
 const irregularTypes: Record<string, string> = {
   "aws:s3/bucketObjectv2:BucketObjectv2": "aws_s3_object",
+  "aws:iam/openIdConnectProvider:OpenIdConnectProvider": "aws_iam_openid_connect_provider",
   "aws:lb/loadBalancer:LoadBalancer": "aws_lb",
 };
 

@@ -14,6 +14,7 @@ KEPT_SETTINGS = [
     "DefaultInstanceWarmup",
     "InstanceMaintenancePolicy",
     "MaxInstanceLifetime",
+    "ServiceLinkedRoleARN",
     "TerminationPolicies",
 ]
 

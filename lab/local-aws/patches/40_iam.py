@@ -30,6 +30,9 @@ def authorize(response, request_class, resource="*") -> None:
     if not switch["enforced"] or ADMINISTRATOR in authorization:
         return
     if not authorization:
+        bucket = request_class is S3IAMRequest and response.backend.buckets.get(bucket_and_key(resource)[0])
+        if bucket and is_public(bucket, f"s3:{response.data['Action']}", resource):
+            return
         raise S3AccessDeniedError()
     url = urlparse(response.uri)
     request = request_class(
@@ -57,6 +60,19 @@ def authorize(response, request_class, resource="*") -> None:
         request._raise_access_denied()
 
 
+def bucket_and_key(resource: str) -> tuple[str, str]:
+    bucket_name, _, key = resource.split(":::", 1)[1].partition("/")
+    return bucket_name, key
+
+
+def is_public(bucket, action: str, resource: str) -> bool:
+    """As in S3, a bucket restricts its public policy until it is told not to."""
+    block = bucket.public_access_block
+    if not bucket.policy or not block or str(block.restrict_public_buckets).lower() == "true":
+        return False
+    return is_allowed([bucket.policy], action, resource, {"aws:securetransport": "true", "aws:principalarn": ""})
+
+
 def caller_context(role, region: str) -> dict[str, str]:
     """The session of an instance's role is named after the instance."""
     record = role.backend.get_role(role._owner_role_name)
@@ -82,7 +98,7 @@ def named_group(response, action: str):
 def may_use_bucket(response, policies: list[str], action: str, resource: str, context: dict[str, str]) -> bool:
     operation = action.removeprefix("s3:")
     permission = f"s3:{S3_PERMISSIONS.get(operation, operation)}"
-    bucket_name, _, key = resource.split(":::", 1)[1].partition("/")
+    bucket_name, key = bucket_and_key(resource)
     bucket = response.backend.buckets.get(bucket_name)
     if prefix := response.querystring.get("prefix"):
         context = {**context, "s3:prefix": prefix[0]}
@@ -101,5 +117,5 @@ def may_use_bucket(response, policies: list[str], action: str, resource: str, co
 
 
 ActionAuthenticatorMixin._authenticate_and_authorize_action = authorize
-# Bucket policies are evaluated above, where the caller is known.
-FakeBucket.get_permission = lambda bucket, action, resource: PermissionResult.NEUTRAL
+# moto asks without saying for whom, so this answers for a stranger. Roles are judged above.
+FakeBucket.get_permission = lambda *request: PermissionResult.PERMITTED if is_public(*request) else PermissionResult.NEUTRAL
