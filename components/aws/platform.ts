@@ -15,6 +15,7 @@ import { lookUpLocation } from "./context";
 import { ControllerPool } from "./controller-pool";
 import { readAccount } from "./given-account";
 import { readVpc } from "./given-vpc";
+import { driverRoleArn, issuerUrl, ServiceAccountIssuer } from "./issuer";
 import { Network } from "./network";
 import { controllerNames } from "./pool-shape";
 import { AWS_DEFAULTS, type AwsSpec } from "./schema";
@@ -125,12 +126,28 @@ function build(foundation: Foundation, aws: AwsSpec, givenVpc: Vpc | undefined):
     },
     childOptions,
   );
+  const location = lookUpLocation(network);
+  const hasIssuer = aws.serviceAccountRoles ?? aws.ebsCsiDriver;
   const controlPlane = createControlPlane(foundation, {
     apiHost: network.apiHost,
+    adminHost: network.apiName,
+    serviceAccountIssuer: { url: issuerUrl(clusterId, location), isPublished: hasIssuer },
+    ebsCsiDriver: aws.ebsCsiDriver
+      ? pulumi.output({
+          roleArn: driverRoleArn(clusterId, location, network),
+          region: location.region,
+          kmsKeyArn,
+          tags,
+        })
+      : undefined,
     controllers: controllers.addresses,
     cloudProvider: "aws",
   });
   for (const [controller, [, resolve]] of Object.entries(files)) resolve(controlPlane.files[controller]);
+  const publicKey = controlPlane.serviceAccountPublicKey;
+  const issuer = hasIssuer
+    ? new ServiceAccountIssuer(name, { ...aws, clusterId, location, publicKey, tags }, childOptions)
+    : undefined;
 
   const poolNames = Object.keys(spec.workerPools);
   const join: ClusterJoin = {
@@ -156,7 +173,7 @@ function build(foundation: Foundation, aws: AwsSpec, givenVpc: Vpc | undefined):
   );
 
   return {
-    children: [network, store, controllers, ...Object.values(pools)],
+    children: [network, store, controllers, ...(issuer ? [issuer] : []), ...Object.values(pools)],
     controlPlane,
     join,
     ready: pulumi.output([
@@ -179,6 +196,7 @@ function build(foundation: Foundation, aws: AwsSpec, givenVpc: Vpc | undefined):
       kmsKeyArn: store.kmsKeyArn,
       apiBalancer: network.apiBalancer,
       ingress: network.ingress,
+      issuer: issuer?.outputs,
     },
   };
 }

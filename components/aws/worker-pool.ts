@@ -99,7 +99,11 @@ export class WorkerPool extends pulumi.ComponentResource {
     const subnetIds = ownSubnets({ subject, path }, context, pool, this);
     const instanceTypes = instanceTypesOf(spec, pool);
     const architecture = poolArchitecture(spec, pool);
-    const image = pinImage(name, { path, os: mergedOs(spec.os, pool.os), architecture, revision }, this);
+    const image = pinImage(
+      name,
+      { path, os: mergedOs(spec.os, pool.os), architecture, revision, tags, diskKeyArn: context.diskKeyArn },
+      this,
+    );
     const drainTimeoutSeconds = seconds(pool.drainTimeout);
 
     const policy = pulumi

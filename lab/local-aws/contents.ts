@@ -25,7 +25,7 @@ export async function listNodes(aws: LocalAws): Promise<LaunchedNode[]> {
     if (instance.State?.Name === "terminated") continue;
     const userData = await aws.userDataOf(instance.InstanceId!);
     const configUrl: string = JSON.parse(userData.toString()).ignition.config.replace.source;
-    const [kind, name] = splitUrl(configUrl).Key.split("/");
+    const [, kind, name] = /\/(controllers|pools)\/([^/]+)/.exec(configUrl)!;
     nodes.push({
       name,
       isController: kind === "controllers",

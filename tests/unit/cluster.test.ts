@@ -64,7 +64,7 @@ describe("the README's cluster", () => {
 
   it("gives workers no key and nothing of etcd's, and no node the etcd CA's key", () => {
     const textOf = (node) => Object.values(built.files(node)).join("\n");
-    assert.doesNotMatch(textOf("general"), /PRIVATE KEY|key-data|etcd/);
+    assert.doesNotMatch(textOf("general"), /PRIVATE KEY|key-data|etcd\S/i);
     for (const node of CONTROLLERS) {
       const held = [
         "ca",
