@@ -1,7 +1,8 @@
 export * from "./aws/args";
 export { ControllerPool, type ControllerPoolArgs } from "./aws/controller-pool";
-export type { AwsOutputs } from "./aws/outputs";
+export type * from "./aws/outputs";
 export * from "./aws/pool-args";
+export * from "./aws/service-account-role";
 export { WorkerPool, type WorkerPoolArgs } from "./aws/worker-pool";
 export * from "./bare-metal/args";
 export * from "./bootkube/args";
