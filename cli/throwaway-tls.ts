@@ -37,12 +37,12 @@ const EXTENDED_USES: Record<string, string> = {
 
 const pem = (item: { toString(format: "pem"): string }): string => `${item.toString("pem")}\n`;
 
-async function importKeys(privateKeyPem: string): Promise<webcrypto.CryptoKeyPair> {
+export async function importKeys(privateKeyPem: string): Promise<webcrypto.CryptoKeyPair> {
   const key = createPrivateKey(privateKeyPem);
   const algorithm =
     key.asymmetricKeyType === "rsa"
       ? { name: "RSASSA-PKCS1-v1_5", hash: "SHA-256" }
-      : { name: "ECDSA", namedCurve: "P-256" };
+      : { name: "ECDSA", namedCurve: key.export({ format: "jwk" }).crv! };
   const [privateKey, publicKey] = await Promise.all([
     webcrypto.subtle.importKey("pkcs8", key.export({ type: "pkcs8", format: "der" }), algorithm, false, ["sign"]),
     webcrypto.subtle.importKey("spki", createPublicKey(key).export({ type: "spki", format: "der" }), algorithm, true, [
@@ -59,7 +59,7 @@ function distinguishedName({ commonName, organization, serialNumber }: Subject):
   );
 }
 
-const signingAlgorithm = (key: webcrypto.CryptoKey): { name: string; hash: string } => ({
+export const signingAlgorithm = (key: webcrypto.CryptoKey): { name: string; hash: string } => ({
   name: key.algorithm.name,
   hash: "SHA-256",
 });

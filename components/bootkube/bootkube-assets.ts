@@ -15,7 +15,7 @@ import { base64, mapValues } from "../text";
 import type { EbsCsiDriverAccess, ServiceAccountIssuer } from "./args";
 import { createBootstrapTokens } from "./bootstrap-tokens";
 import { checkExtraArgs } from "./checks";
-import { controllerFiles, type ControllerKeys } from "./controller-assets";
+import { controllerAssets, type ControllerKeys } from "./controller-assets";
 import { clusterManifests } from "./manifests";
 
 /** The arguments of `BootkubeAssets`. */
@@ -134,7 +134,7 @@ export class BootkubeAssets extends pulumi.ComponentResource {
       const files = pulumi
         .output({ keys, inputs, carried: controller === carrier ? manifests : {} })
         .apply((known): Record<string, string> => ({
-          ...controllerFiles(
+          ...controllerAssets(
             { ...known.inputs, shared, settings, controllerCount: controllerNames.length },
             known.keys,
           ),

@@ -1,5 +1,4 @@
 import { LOCAL_API } from "../node/roles";
-import type { SharedSettings } from "../node/settings";
 import { apiServerConfig } from "./api-server-config";
 import { certificateCredentials, kubeconfig } from "../kubeconfig";
 import type { ControllerInputs } from "./inputs";
@@ -31,7 +30,7 @@ export interface ControllerKeys {
 }
 
 /** One controller's assets but the manifests, by their names under bootkube/. */
-export function controllerFiles(inputs: ControllerInputs, keys: ControllerKeys): Record<string, string> {
+export function controllerAssets(inputs: ControllerInputs, keys: ControllerKeys): Record<string, string> {
   const pairs: Record<string, Pair> = {
     ca: keys.ca,
     apiserver: keys.apiServer,
@@ -60,16 +59,4 @@ export function controllerFiles(inputs: ControllerInputs, keys: ControllerKeys):
     assets[`tls/${name}.key`] = pair.privateKey;
   }
   return { ...assets, ...staticPods({ ...inputs, assets }) };
-}
-
-/** @deprecated Use standInAssets. */
-export function controllerAssets(
-  shared: SharedSettings,
-  clusterId: string,
-  address: string,
-  keys: ControllerKeys,
-): Record<string, string> {
-  const none = { extraArgs: {} };
-  const settings = { apiServer: none, controllerManager: none, scheduler: none, kubeProxy: none };
-  return controllerFiles({ shared, clusterId, address, settings, proxy: {}, controllerCount: 1 }, keys);
 }

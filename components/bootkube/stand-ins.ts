@@ -1,6 +1,6 @@
 import { sharedSettings } from "../cluster/resolve";
 import type { SettingsSpec } from "../cluster/schema";
-import { controllerFiles, type ControllerKeys } from "./controller-assets";
+import { controllerAssets, type ControllerKeys } from "./controller-assets";
 import { clusterManifests } from "./manifests";
 
 const pair = { certificate: "", privateKey: "" };
@@ -33,7 +33,7 @@ export function standInAssets(settings: SettingsSpec, cloudProvider?: string): R
     caCertificate: undefined,
   };
   return {
-    ...controllerFiles({ ...cluster, address: "192.0.2.1", controllerCount: 1, oidc }, KEYS),
+    ...controllerAssets({ ...cluster, address: "192.0.2.1", controllerCount: 1, oidc }, KEYS),
     ...clusterManifests({
       ...cluster,
       apiEndpoint: "https://api.invalid",

@@ -13,7 +13,7 @@ const MOUNTS: HostPath[] = [
   })),
   ...["/etc/kubernetes", "/etc/machine-id", "/lib/modules", FOLDERS.scripts].map((path) => ({ path, readOnly: true })),
   { path: "/usr/lib/os-release", at: "/etc/os-release", readOnly: true },
-  { path: scriptPath("host-iscsiadm"), at: "/usr/sbin/iscsiadm", readOnly: true },
+  { path: scriptPath("host-iscsiadm"), at: "/usr/local/sbin/iscsiadm", readOnly: true },
   { path: "/var/lib/containerd", propagation: "HostToContainer" },
   { path: "/var/lib/kubelet", propagation: "Bidirectional" },
   { path: "/mnt", propagation: "Bidirectional" },

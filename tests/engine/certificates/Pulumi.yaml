@@ -1,0 +1,3 @@
+name: certificates
+runtime: nodejs
+main: index.js
