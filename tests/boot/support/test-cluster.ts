@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { appendFileSync, cpSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import execa from "execa";
 import { Cloud, Instance, withLabArguments } from "../../../lab/cloud";
@@ -62,6 +62,11 @@ export class TestCluster {
       writeFileSync(path.join(this.folder, "kubeconfig"), this.cloud.kubeconfig(kubeconfig), { mode: 0o600 });
     }
     return result;
+  }
+
+  /** That of the last successful `up`, leading through the balancer. */
+  get kubeconfig(): string {
+    return readFileSync(path.join(this.folder, "kubeconfig"), "utf8");
   }
 
   async kubectl(args: string[], input?: string): Promise<string> {

@@ -1,0 +1,81 @@
+import assert from "node:assert/strict";
+import { plainFile } from "../../components/node/files";
+import { FILES } from "../../components/versions";
+import { StubbedNode } from "./support/stubbed-node";
+
+const config = (text: string) => [plainFile(FILES.kubeletConfig, text, "kubelet.service")];
+const GOOD = { files: config("good") };
+const RESTART = "restart kubelet.service";
+
+describe("apply-plan, against stubs", () => {
+  let node: StubbedNode;
+  beforeEach(async () => {
+    node = new StubbedNode();
+    assert.equal((await node.apply(GOOD)).error, "");
+    node.write("/var/lib/etcd/kubernetes-version", "1.35.0\n");
+    node.write("/var/lib/etcd/etcd-version", "3.6.10\n");
+    assert.equal((await node.apply({ ...GOOD, etcd: "3.6.10" })).error, "");
+  });
+  afterEach(() => node.remove());
+  const apply = (wanted) => node.apply({ ...GOOD, etcd: "3.6.10", ...wanted });
+
+  it("restarts only what a changed file declares, and keeps the old file", async () => {
+    assert.deepEqual(await apply({}), { error: "", calls: [] });
+    assert.deepEqual(await apply({ files: config("better") }), { error: "", calls: [RESTART] });
+    assert.equal(node.read(`/var/lib/lokomotive/previous${FILES.kubeletConfig}`), "good");
+  });
+
+  it("restarts what a removed file declared, and stops a removed unit", async () => {
+    await apply({ units: ["extra.service"] });
+    const { calls } = await apply({ files: [] });
+    assert.deepEqual(calls, ["disable extra.service", "try-restart extra.service", RESTART]);
+    assert.equal(node.read(FILES.kubeletConfig), undefined);
+  });
+
+  it("reverts a crash loop, says why, and does not try it again", async () => {
+    const error = "error: the change failed, and was reverted, at stage kubelet: bad config";
+    assert.deepEqual(await apply({ files: config("bad") }), { error, calls: [RESTART, RESTART] });
+    assert.equal(node.read(FILES.kubeletConfig), "good");
+    assert.deepEqual(await apply({ files: config("bad") }), { error, calls: [] });
+  });
+
+  it("leaves a failed minor version in place, until the next plan puts it right", async () => {
+    const { error } = await apply({ kubernetes: "1.36.0", files: config("bad") });
+    assert.match(error, /the new minor version failed, and is left in place, at stage kubelet/);
+    assert.equal(node.read(FILES.kubeletConfig), "bad");
+    assert.equal((await apply({})).error, "");
+    assert.equal(node.read(FILES.kubeletConfig), "good");
+  });
+
+  it("makes the restarts that an interrupted change still owed", async () => {
+    node.write("/var/lib/lokomotive/half-applied", " kubelet.service\n");
+    assert.deepEqual(await apply({}), { error: "", calls: [RESTART] });
+  });
+
+  for (const wanted of [{ kubernetes: "1.35.1" }, { kubernetes: "1.36.0" }, { etcd: "3.6.11" }]) {
+    it(`takes a snapshot first, and goes no further without one: ${JSON.stringify(wanted)}`, async () => {
+      node.write("/snapshot-fails");
+      assert.deepEqual(await apply({ ...wanted, files: config("better") }), {
+        error: "error: cannot take the snapshot that comes before an upgrade, so nothing was changed: disk full",
+        calls: ["snapshot-etcd upgrade"],
+      });
+      assert.equal(node.read(FILES.kubeletConfig), "good");
+    });
+  }
+
+  for (const [wanted, cause] of [
+    [{ kubernetes: "1.37.0" }, /Kubernetes 1.35.0 cannot become 1.37.0/],
+    [{ kubernetes: "1.34.9" }, /Kubernetes 1.35.0 cannot become 1.34.9/],
+    [{ etcd: "3.5.33" }, /etcd 3.6.10 cannot become 3.5.33: it never goes back/],
+    [{ etcd: "3.7.1" }, /etcd 3.6.10 cannot become 3.7.1: it must run 3.6.11 or later first/],
+  ] as const) {
+    it(`refuses ${JSON.stringify(wanted)}, unless it is to restore a backup`, async () => {
+      const { error, calls } = await apply(wanted);
+      assert.match(error, cause);
+      assert.deepEqual(calls, []);
+      node.write("/restoring");
+      const restore = await apply({ ...wanted, files: config("restored") });
+      assert.deepEqual([restore.error, restore.calls[0]], ["", "restore-etcd prepare"]);
+    });
+  }
+});

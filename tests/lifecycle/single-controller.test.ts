@@ -1,0 +1,86 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import path from "node:path";
+import execa from "execa";
+import { labKubernetesVersion, olderKubernetesVersion } from "../../lab/tools";
+import { bootId, containerId } from "../boot/support/on-nodes";
+import { TestCluster } from "../boot/support/test-cluster";
+import { effectsOn, fileOn } from "./support/observations";
+
+const CONFIG = "/var/lib/kubelet/config.yaml";
+
+describe("a single controller", () => {
+  const cluster = new TestCluster("single-controller", { controllers: { count: 1 } });
+  const keyFile = (name: string) => path.join(cluster.folder, name);
+  const publicKey = (name: string) => readFileSync(`${keyFile(name)}.pub`, "utf8");
+
+  before(async () => {
+    for (const name of ["kept", "removed"]) await execa("ssh-keygen", ["-q", "-t", "ed25519", "-N", "", "-f", keyFile(name)]);
+    cluster.args.sshKeys = [publicKey("kept"), publicKey("removed")];
+    await cluster.up();
+  });
+
+  async function refusalOf(edit: object): Promise<string> {
+    const { args } = cluster;
+    cluster.args = { ...args, ...edit };
+    const { exitCode, output } = await cluster.preview({ expectFailure: true }).finally(() => (cluster.args = args));
+    assert.notEqual(exitCode, 0);
+    return output;
+  }
+
+  it("a preview refuses a skipped minor version, of Kubernetes or of etcd, and names the way forward @ci", async () => {
+    const output = await refusalOf({ kubernetesVersion: "1.36.2", etcd: { version: "3.5.33" } });
+    assert.match(output, new RegExp(`is 1.36.2, but controller-0 runs ${labKubernetesVersion}.*first to a 1.35 release`));
+    assert.match(output, /etcd.version: is 3.5.33, but controller-0 runs 3.6.\d+. etcd cannot go back/);
+  });
+
+  it("a preview refuses a downgrade @ci", async () => {
+    assert.match(await refusalOf({ kubernetesVersion: olderKubernetesVersion }), /cannot go back a minor version. Give a 1.34 release/);
+  });
+
+  it("a preview refuses a change to what is fixed at creation @ci", async () => {
+    const output = await refusalOf({ clusterName: "other", controllers: { count: 3 }, network: { podCidr: "10.4.0.0/16" } });
+    for (const argument of ["clusterName", "controllers.count", "network.podCidr"]) {
+      assert.match(output, new RegExp(`${argument}: is now .* cannot change. Set it back, or create a new cluster`));
+    }
+  });
+
+  it("a kubelet setting is previewed and made in place, with a backup, beside the operator's own flags @ci", async () => {
+    const controller = cluster.controller(0);
+    controller.writeFile("/etc/default/kubelet", "KUBELET_EXTRA_ARGS=--pod-max-pids=4321\n");
+    const undisturbed = () => Promise.all([bootId(controller), containerId(controller, "etcd")]);
+    const [before, oldConfig] = [await undisturbed(), fileOn(controller, CONFIG)];
+    cluster.args.controllers.kubelet = { config: { maxPods: 77 } };
+    const { output } = await cluster.up({ skipPreview: false });
+
+    assert.deepEqual(effectsOn("controller-0", output), ["restarts kubelet"]);
+    const configz = await cluster.kubectl(["get", "--raw", `/api/v1/nodes/${controller.name}/proxy/configz`]);
+    const { maxPods, podPidsLimit } = JSON.parse(configz).kubeletconfig;
+    assert.deepEqual([maxPods, podPidsLimit], [77, 4321]);
+    assert.equal(fileOn(controller, `/var/lib/lokomotive/previous${CONFIG}`), oldConfig);
+    assert.deepEqual(await undisturbed(), before);
+  });
+
+  it("a detailed preview names the files that change", async () => {
+    const { args } = cluster;
+    cluster.args = { ...args, controllers: { ...args.controllers, kubelet: { config: { maxPods: 78 } } } };
+    const { output } = await cluster.preview({ args: ["--diff"] }).finally(() => (cluster.args = args));
+    assert.match(output, new RegExp(`~ restarts kubelet\\s*: \\{\\s+~ ${CONFIG}\\s*: "\\w{8}" => "\\w{8}"\\s+\\}`));
+  });
+
+  it("a removed SSH key stops working, and the cluster's data stays", async () => {
+    const logsIn = (name: string) => {
+      const controller = cluster.controller(0);
+      controller.writeFile(`/root/${name}`, readFileSync(keyFile(name)), 0o600);
+      const options = ["BatchMode=yes", "IdentitiesOnly=yes", "StrictHostKeyChecking=no"].flatMap((option) => ["-o", option]);
+      return controller.succeeds(["ssh", ...options, "-i", `/root/${name}`, "core@127.0.0.1", "true"]);
+    };
+    assert.equal(await logsIn("removed"), true);
+    await cluster.kubectl(["create", "configmap", "marker"]);
+    cluster.args.sshKeys = [publicKey("kept")];
+    await cluster.up();
+
+    assert.deepEqual([await logsIn("kept"), await logsIn("removed")], [true, false]);
+    await cluster.get("configmap", "marker");
+  });
+});
