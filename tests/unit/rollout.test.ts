@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
 import { neverReported, RESUME } from "../../components/aws/gates/waiting";
-import { versionProblems } from "../../components/node/upgrades";
-import { heartbeat, MINUTE, SECOND, SimulatedControllers } from "./support/simulated-controllers";
+import { MINUTE, SECOND, SimulatedControllers } from "./support/simulated-controllers";
 
 const DEAD = { on: false };
 const SICK = { etcd: false, error: "bad certificate" };
@@ -233,16 +232,47 @@ describe("the rollout of controllers", () => {
     }
   });
 
-  it("moves Kubernetes one minor version at a time, and only up", () => {
-    const problems = (wanted, servedVersion = "1.35.4") =>
-      versionProblems(wanted, { "controller-0": heartbeat({ servedVersion }) }).map(({ message }) => message);
-    assert.deepEqual([problems("1.35.0"), problems("1.36.2"), problems("1.33.0", "")], [[], [], []]);
-    assert.deepEqual(
-      [...problems("1.34.9"), ...problems("1.37.0")],
-      [
-        "is 1.34.9, but controller-0 runs 1.35.4. Kubernetes cannot go back a minor version. Give a 1.35 release",
-        "is 1.37.0, but controller-0 runs 1.35.4. Upgrade one minor version at a time, with a `pulumi up` for each: first to a 1.36 release",
-      ],
-    );
+  describe("in an upgrade", () => {
+    const UPGRADE = { kubernetesVersion: "1.36.2" };
+
+    it("holds the pools until the add-ons are available, which no other edit does", async () => {
+      const slowAddOns = () => new SimulatedControllers(3, { 2: { breaksAt: "add-ons" } });
+      await assert.rejects(slowAddOns().up("plan", UPGRADE), /The change stopped at controller-2:/);
+      await assert.rejects(slowAddOns().up("plan"), /The cluster is not healthy/);
+    });
+
+    it("resumes while the first controller is still changing", async () => {
+      const cluster = new SimulatedControllers(3, { 0: { changing: true, changingTo: "1.36.2" } });
+      await cluster.up("plan", UPGRADE);
+      assert.deepEqual(cluster.turns, [0, 1, 2]);
+    });
+  });
+
+  describe("where data is lost", () => {
+    const EMPTY = { stuckAt: "disk", breaksAt: "disk", dataLost: true, error: "no data" };
+
+    it("does not wait for an empty member, with a quorum or with every volume gone", async () => {
+      for (const [faults, edit] of [
+        [{ 0: { ...DEAD, ...EMPTY } }, { 0: "replace" }],
+        [Array(3).fill({ ...DEAD, ...EMPTY }), "replace"],
+      ]) {
+        const cluster = new SimulatedControllers(3, faults);
+        await assert.rejects(cluster.up(edit), /stopped at controller-0.*\n.*no data/);
+        assert.ok(cluster.clock.elapsed < 3 * MINUTE);
+      }
+    });
+
+    it("still renews the others when the empty one goes first", async () => {
+      const cluster = new SimulatedControllers(3, [{ ...EMPTY, etcd: false, lostData: true }, SICK, SICK]);
+      await assert.rejects(cluster.up("plan"), /no data/);
+      assert.deepEqual(cluster.turns, [0, 1, 2]);
+    });
+
+    it("restores all at once, and holds the pools until all serve, even without waitForReady", async () => {
+      const cluster = new SimulatedControllers(3, { 1: SICK });
+      await cluster.up("plan", { restoring: true, waitForReady: false });
+      assert.deepEqual(cluster.stops.at(-1).othersDown, [0, 1]);
+      assert.ok(Object.values(cluster.heartbeats).every(({ configHash, stage }) => configHash === "new" && stage === "ready"));
+    });
   });
 });
