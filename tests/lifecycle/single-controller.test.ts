@@ -15,7 +15,8 @@ describe("a single controller", () => {
   const publicKey = (name: string) => readFileSync(`${keyFile(name)}.pub`, "utf8");
 
   before(async () => {
-    for (const name of ["kept", "removed"]) await execa("ssh-keygen", ["-q", "-t", "ed25519", "-N", "", "-f", keyFile(name)]);
+    for (const name of ["kept", "removed"])
+      await execa("ssh-keygen", ["-q", "-t", "ed25519", "-N", "", "-f", keyFile(name)]);
     cluster.args.sshKeys = [publicKey("kept"), publicKey("removed")];
     await cluster.up();
   });
@@ -30,16 +31,26 @@ describe("a single controller", () => {
 
   it("a preview refuses a skipped minor version, of Kubernetes or of etcd, and names the way forward @ci", async () => {
     const output = await refusalOf({ kubernetesVersion: "1.36.2", etcd: { version: "3.5.33" } });
-    assert.match(output, new RegExp(`is 1.36.2, but controller-0 runs ${labKubernetesVersion}.*first to a 1.35 release`));
+    assert.match(
+      output,
+      new RegExp(`is 1.36.2, but controller-0 runs ${labKubernetesVersion}.*first to a 1.35 release`),
+    );
     assert.match(output, /etcd.version: is 3.5.33, but controller-0 runs 3.6.\d+. etcd cannot go back/);
   });
 
   it("a preview refuses a downgrade @ci", async () => {
-    assert.match(await refusalOf({ kubernetesVersion: olderKubernetesVersion }), /cannot go back a minor version. Give a 1.34 release/);
+    assert.match(
+      await refusalOf({ kubernetesVersion: olderKubernetesVersion }),
+      /cannot go back a minor version. Give a 1.34 release/,
+    );
   });
 
   it("a preview refuses a change to what is fixed at creation @ci", async () => {
-    const output = await refusalOf({ clusterName: "other", controllers: { count: 3 }, network: { podCidr: "10.4.0.0/16" } });
+    const output = await refusalOf({
+      clusterName: "other",
+      controllers: { count: 3 },
+      network: { podCidr: "10.4.0.0/16" },
+    });
     for (const argument of ["clusterName", "controllers.count", "network.podCidr"]) {
       assert.match(output, new RegExp(`${argument}: is now .* cannot change. Set it back, or create a new cluster`));
     }
@@ -72,7 +83,10 @@ describe("a single controller", () => {
     const logsIn = (name: string) => {
       const controller = cluster.controller(0);
       controller.writeFile(`/root/${name}`, readFileSync(keyFile(name)), 0o600);
-      const options = ["BatchMode=yes", "IdentitiesOnly=yes", "StrictHostKeyChecking=no"].flatMap((option) => ["-o", option]);
+      const options = ["BatchMode=yes", "IdentitiesOnly=yes", "StrictHostKeyChecking=no"].flatMap((option) => [
+        "-o",
+        option,
+      ]);
       return controller.succeeds(["ssh", ...options, "-i", `/root/${name}`, "core@127.0.0.1", "true"]);
     };
     assert.equal(await logsIn("removed"), true);

@@ -5,7 +5,11 @@ import { butane, fileSnippet, sshKey } from "./support/samples";
 const documents = (...indices) =>
   indices.flatMap((index) => ["config", "plan"].map((part) => `BucketObjectv2 prod/controller-${index}/${part}`));
 const instances = (...indices) => indices.map((index) => `Instance prod/controller-${index}`);
-const ROLLED_POOL = ["BucketObjectv2 prod/general/config", "LaunchTemplate prod/general"];
+const ROLLED_POOL = [
+  "RandomId prod/general/disk-tags",
+  "BucketObjectv2 prod/general/config",
+  "LaunchTemplate prod/general",
+];
 const controllers = (edit) => ({ controllers: { count: 3, ...edit } });
 const pool = (edit) => ({ workerPools: { general: { ...TEN_LINES.workerPools.general, ...edit } } });
 

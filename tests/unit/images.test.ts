@@ -9,7 +9,7 @@ const release = (id, creationDate = new Date().toISOString()) => ({
 const WITHDRAWN = {
   answers: {
     getAmi() {
-      throw new Error("Your query returned no results");
+      throw Object.assign(new Error(), { details: "Your query returned no results" });
     },
   },
 };
@@ -40,7 +40,10 @@ describe("Flatcar's image", () => {
       }
       assert.notEqual(copies[0].inputs.name, copies[1].inputs.name);
       assert.deepEqual(
-        [first.one("Instance", "prod/controller-0").inputs.ami, first.one("LaunchTemplate", "prod/general").inputs.imageId],
+        [
+          first.one("Instance", "prod/controller-0").inputs.ami,
+          first.one("LaunchTemplate", "prod/general").inputs.imageId,
+        ],
         copies.map(({ outputs }) => outputs.id),
       );
     });

@@ -21,13 +21,21 @@ describe("what a preview says of machines", () => {
   const controllers = (edit) => ({ controllers: { count: 3, ...edit } });
 
   const cases = {
-    "a kubelet setting": [{ kubelet: { config: { maxPods: 50 } } }, { "restarts kubelet": ["/var/lib/kubelet/config.yaml"] }],
+    "a kubelet setting": [
+      { kubelet: { config: { maxPods: 50 } } },
+      { "restarts kubelet": ["/var/lib/kubelet/config.yaml"] },
+    ],
     "a scheduler flag": [
       { scheduler: { extraArgs: { v: "2" } } },
       { "restarts kube-scheduler": ["/etc/kubernetes/manifests/kube-scheduler.yaml"] },
     ],
     "a snippet's file and unit": [
-      { snippets: [fileSnippet("/etc/a", "b"), butane({ systemd: { units: [{ name: "a.service", contents: "[Service]\nExecStart=/bin/true\n" }] } })] },
+      {
+        snippets: [
+          fileSnippet("/etc/a", "b"),
+          butane({ systemd: { units: [{ name: "a.service", contents: "[Service]\nExecStart=/bin/true\n" }] } }),
+        ],
+      },
       { "writes files": ["/etc/a"], "restarts other units": ["a.service: /etc/systemd/system/a.service"] },
     ],
     "an instance type": [controllers({ instanceType: "m7i.large" }), { "restarts as": [] }],
@@ -55,6 +63,8 @@ describe("what a preview says of machines", () => {
   });
 
   it("counts a change as made only after what delivers it", () => {
-    assert.ok(first.before(first.one("Machine", "prod/controller-1")).includes("BucketObjectv2 prod/controller-1/plan"));
+    assert.ok(
+      first.before(first.one("Machine", "prod/controller-1")).includes("BucketObjectv2 prod/controller-1/plan"),
+    );
   });
 });

@@ -272,7 +272,9 @@ describe("the rollout of controllers", () => {
       const cluster = new SimulatedControllers(3, { 1: SICK });
       await cluster.up("plan", { restoring: true, waitForReady: false });
       assert.deepEqual(cluster.stops.at(-1).othersDown, [0, 1]);
-      assert.ok(Object.values(cluster.heartbeats).every(({ configHash, stage }) => configHash === "new" && stage === "ready"));
+      assert.ok(
+        Object.values(cluster.heartbeats).every(({ configHash, stage }) => configHash === "new" && stage === "ready"),
+      );
     });
   });
 });

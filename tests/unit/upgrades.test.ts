@@ -42,6 +42,9 @@ describe("the versions that may follow those that run", () => {
 
   it("an upgrade has begun as soon as one controller is changing to it", () => {
     const begins = (first) => beginsUpgrade("1.36.2", [heartbeat(first), heartbeat()]);
-    assert.deepEqual([begins({}), begins({ changingTo: "1.35.1" }), begins({ changingTo: "1.36.2" })], [true, true, false]);
+    assert.deepEqual(
+      [begins({}), begins({ changingTo: "1.35.1" }), begins({ changingTo: "1.36.2" })],
+      [true, true, false],
+    );
   });
 });

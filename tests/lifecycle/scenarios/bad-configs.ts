@@ -25,7 +25,10 @@ export function badConfigs(cluster: TestCluster): void {
     assert.match(output, new RegExp(`the change failed, and was reverted, at stage kubelet: .*${REASON}`));
     assert.equal(fileOn(first, CONFIG), good);
     assert.equal((await statusOf(first)).serving, true);
-    assert.deepEqual(others.map((machine) => writtenAt(machine, CONFIG)), written);
+    assert.deepEqual(
+      others.map((machine) => writtenAt(machine, CONFIG)),
+      written,
+    );
   });
 
   it("the same config on a pool fails the update, and leaves the old workers serving", async () => {

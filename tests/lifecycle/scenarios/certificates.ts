@@ -42,7 +42,10 @@ export function certificates(cluster: TestCluster): void {
     await ageCertificates(cluster.stack, 300);
     await cluster.up();
 
-    assert.deepEqual((await served()).filter(({ serialNumber }) => old.includes(serialNumber)), []);
+    assert.deepEqual(
+      (await served()).filter(({ serialNumber }) => old.includes(serialNumber)),
+      [],
+    );
     assert.deepEqual(await lasting(), before);
   });
 
@@ -75,8 +78,15 @@ export function certificates(cluster: TestCluster): void {
 
   it("a new bootstrap token joins new workers, while the old one lasts a little longer", async () => {
     const tokens = async () => {
-      const { items } = await cluster.get("secrets", "--namespace=kube-system", "--field-selector=type=bootstrap.kubernetes.io/token");
-      return items.map(({ data }) => ({ id: atob(data["token-id"]), expiration: data.expiration && atob(data.expiration) }));
+      const { items } = await cluster.get(
+        "secrets",
+        "--namespace=kube-system",
+        "--field-selector=type=bootstrap.kubernetes.io/token",
+      );
+      return items.map(({ data }) => ({
+        id: atob(data["token-id"]),
+        expiration: data.expiration && atob(data.expiration),
+      }));
     };
     const [old] = await tokens();
     cluster.args.bootstrapTokenRevision = 1;

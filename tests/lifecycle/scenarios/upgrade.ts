@@ -12,7 +12,8 @@ export function upgrade(cluster: TestCluster): void {
   let oldWorkers: string[];
   let boots: string[];
 
-  const kubeletVersions = async () => (await cluster.get("nodes")).items.map(({ status }) => status.nodeInfo.kubeletVersion);
+  const kubeletVersions = async () =>
+    (await cluster.get("nodes")).items.map(({ status }) => status.nodeInfo.kubeletVersion);
 
   after(() => traffic?.stop());
 
@@ -30,7 +31,9 @@ export function upgrade(cluster: TestCluster): void {
     const interruption = new AbortController();
     const update = cluster.up({ signal: interruption.signal, expectFailure: true });
     const isHalfway = () => second.succeeds(["test", "-e", "/var/lib/lokomotive/half-applied"]);
-    await waitFor("the second controller's turn", { seconds: 300, intervalSeconds: 1 }, isHalfway).finally(() => interruption.abort());
+    await waitFor("the second controller's turn", { seconds: 300, intervalSeconds: 1 }, isHalfway).finally(() =>
+      interruption.abort(),
+    );
 
     assert.notEqual((await update).exitCode, 0);
     assert.equal((await statusOf(first)).servedVersion, labKubernetesVersion);
@@ -59,9 +62,15 @@ export function upgrade(cluster: TestCluster): void {
     assert.deepEqual(await kubeletVersions(), Array(5).fill(`v${labKubernetesVersion}`));
     const { items } = await cluster.get("pods", "--namespace=kube-system");
     const images = items.flatMap(({ spec }) => spec.containers.map(({ image }) => image));
-    assert.deepEqual(images.filter((image) => image.includes(olderKubernetesVersion)).filter((image) => /\/kube-/.test(image)), []);
+    assert.deepEqual(
+      images.filter((image) => image.includes(olderKubernetesVersion)).filter((image) => /\/kube-/.test(image)),
+      [],
+    );
     assert.deepEqual(await bootsOf(controllersOf(cluster)), boots);
-    assert.deepEqual(namesOf(cluster.workers).filter((name) => oldWorkers.includes(name)), []);
+    assert.deepEqual(
+      namesOf(cluster.workers).filter((name) => oldWorkers.includes(name)),
+      [],
+    );
   });
 
   it("no acknowledged write is lost, 99.9% of requests are answered, and the app is never at zero", async () => {
@@ -76,17 +85,27 @@ export function upgrade(cluster: TestCluster): void {
   it("a snapshot came first, then one controller at a time, then the add-ons, then the workers", async () => {
     const { Buckets } = await cluster.aws.s3.listBuckets({});
     const listings = await Promise.all(Buckets.map(({ Name }) => cluster.aws.s3.listObjectsV2({ Bucket: Name })));
-    const snapshot = listings.flatMap(({ Contents = [] }) => Contents).find(({ Key }) => Key.includes("controller-0-upgrade"));
+    const snapshot = listings
+      .flatMap(({ Contents = [] }) => Contents)
+      .find(({ Key }) => Key.includes("controller-0-upgrade"));
     const controllers = controllersOf(cluster);
     // A node keeps the old file before it writes any, and records the plan once it serves again.
     const config = "/var/lib/lokomotive/previous/etc/lokomotive/node.env";
     assert.match(fileOn(controllers[0], config), new RegExp(`KUBERNETES_VERSION=${olderKubernetesVersion}`));
-    const turns = controllers.flatMap((machine) => [config, "/etc/lokomotive/applied.json"].map((file) => writtenAt(machine, file)));
+    const turns = controllers.flatMap((machine) =>
+      [config, "/etc/lokomotive/applied.json"].map((file) => writtenAt(machine, file)),
+    );
     const addOns = writtenAt(controllers[2], "/var/lib/lokomotive/bootkube.sha256");
     const firstWorker = Math.min(...cluster.workers.map((worker) => writtenAt(worker, "/etc/lokomotive/applied.json")));
 
-    for (const times of [[snapshot.LastModified.getTime(), ...turns], [turns.at(-2), addOns, firstWorker]]) {
-      assert.deepEqual(times, times.toSorted((a, b) => a - b));
+    for (const times of [
+      [snapshot.LastModified.getTime(), ...turns],
+      [turns.at(-2), addOns, firstWorker],
+    ]) {
+      assert.deepEqual(
+        times,
+        times.toSorted((a, b) => a - b),
+      );
     }
   });
 }

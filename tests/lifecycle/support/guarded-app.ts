@@ -7,7 +7,12 @@ export const APP = "guarded";
 const selector = { matchLabels: { app: APP } };
 
 export function budget(minAvailable: number) {
-  return { apiVersion: "policy/v1", kind: "PodDisruptionBudget", metadata: { name: APP }, spec: { selector, minAvailable } };
+  return {
+    apiVersion: "policy/v1",
+    kind: "PodDisruptionBudget",
+    metadata: { name: APP },
+    spec: { selector, minAvailable },
+  };
 }
 
 /** Two replicas on the workers, with a disruption budget that keeps one. */
@@ -16,7 +21,12 @@ export async function startGuardedApp(cluster: TestCluster): Promise<void> {
   const readinessProbe = { httpGet: { port: 8080 }, periodSeconds: 2, timeoutSeconds: 5 };
   const spec = { terminationGracePeriodSeconds, containers: [{ ...containers[0], readinessProbe }] };
   const template = { metadata: { labels: selector.matchLabels }, spec };
-  const deployment = { apiVersion: "apps/v1", kind: "Deployment", metadata: { name: APP }, spec: { replicas: 2, selector, template } };
+  const deployment = {
+    apiVersion: "apps/v1",
+    kind: "Deployment",
+    metadata: { name: APP },
+    spec: { replicas: 2, selector, template },
+  };
   await cluster.apply(deployment, budget(1));
   await waitForGuardedApp(cluster);
 }

@@ -35,7 +35,8 @@ export class StubbedNode {
   private readonly root = mkdtempSync(path.join(tmpdir(), "lokomotive-node-"));
 
   constructor() {
-    for (const folder of ["usr", "dev", "proc", "tmp", FOLDERS.scripts]) mkdirSync(this.path(folder), { recursive: true });
+    for (const folder of ["usr", "dev", "proc", "tmp", FOLDERS.scripts])
+      mkdirSync(this.path(folder), { recursive: true });
     for (const link of ["bin", "lib", "lib64"]) symlinkSync(`usr/${link}`, this.path(link));
     for (const name of ["common.sh", "apply-plan"]) {
       this.write(`${FOLDERS.scripts}/${name}`, readFileSync(path.join(repositoryRoot, "assets/scripts", name), "utf8"));
@@ -56,7 +57,11 @@ export class StubbedNode {
         plainFile(FILES.etcdWrapperEnv, etcd, "etcd.service"),
         plainFile(FILES.nodeEnv, `NODE_ROLE=controller\nKUBERNETES_VERSION=${kubernetes}\n`),
       ],
-      units: ["etcd.service", "kubelet.service", ...units].map((name) => ({ name, contents: "\n[Install]\n", restarts: [name] })),
+      units: ["etcd.service", "kubelet.service", ...units].map((name) => ({
+        name,
+        contents: "\n[Install]\n",
+        restarts: [name],
+      })),
       sshKeys: [],
       snippets: [],
       images: { docker: [`example.com/etcd:v${etcd}`], pods: [] },
@@ -68,7 +73,8 @@ export class StubbedNode {
       input: JSON.stringify(toPlan(node, "machine")),
       reject: false,
     });
-    const calls = this.read("/calls").match(/^(systemctl \S*(restart|able) |snapshot-etcd|restore-etcd prepare).*/gm) ?? [];
+    const calls =
+      this.read("/calls").match(/^(systemctl \S*(restart|able) |snapshot-etcd|restore-etcd prepare).*/gm) ?? [];
     return { error: stderr, calls: calls.map((call) => call.replace(/^systemctl | --\S+| \/run\S+/g, "")) };
   }
 

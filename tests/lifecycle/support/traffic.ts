@@ -83,7 +83,12 @@ export class Traffic {
   }
 
   private request(method: string, path: string, body?: object) {
-    const options = { method, path, headers: { "content-type": "application/json" }, signal: AbortSignal.timeout(10_000) };
+    const options = {
+      method,
+      path,
+      headers: { "content-type": "application/json" },
+      signal: AbortSignal.timeout(10_000),
+    };
     // eslint-disable-next-line @typescript-eslint/no-explicit-any
     return new Promise<any>((resolve, reject) => {
       const request = https.request({ ...this.connection, ...options }, (response) => {
