@@ -1,52 +1,39 @@
-// `npm run bench`: the time from power-on to a Ready controller, beside kubeadm's. See sdk-docs/performance.md.
-import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+// `npm run bench`: the figures of sdk-docs/performance.md.
+import { mkdirSync, rmSync } from "node:fs";
 import { availableParallelism, cpus } from "node:os";
 import path from "node:path";
-import { Command, InvalidArgumentError } from "commander";
-import { kubeadm } from "./bench/kubeadm";
-import { lokomotive } from "./bench/lokomotive";
-import { race, Times } from "./bench/race";
-import { describeRound, summary } from "./bench/report";
-import { withLabArguments } from "./cloud";
-import { Fabric, Machine } from "./nodes";
-import { renderController, serveController } from "./rendered";
-import { labKubernetesVersion, repositoryRoot, whyNoNodes } from "./tools";
+import { Command, InvalidArgumentError, Option } from "commander";
+import { boot } from "./bench/boot";
+import { Figure, table } from "./bench/figure";
+import { load } from "./bench/load";
+import { preview } from "./bench/preview";
+import { render, userData } from "./bench/render";
+import { repositoryRoot } from "./tools";
 
-const logFolder = path.join(repositoryRoot, ".lab/bench");
+const MEASURES: Record<string, (folder: string, rounds: number) => Promise<Figure[]>> = {
+  "user-data": userData,
+  preview,
+  render,
+  load,
+  boot,
+};
 
-async function bench(rounds: number): Promise<void> {
-  const obstacle = await whyNoNodes();
-  if (obstacle) throw new Error(`The benchmark cannot run here: ${obstacle}.`);
-  const controller = await renderController(await withLabArguments({}));
-  rmSync(logFolder, { recursive: true, force: true });
-  mkdirSync(logFolder, { recursive: true });
-
-  const fabric = await Fabric.start(console.log);
-  try {
-    const entries = [
-      await lokomotive(controller, await serveController(fabric, controller), console.log),
-      await kubeadm(controller, console.log),
-    ].map((contender) => ({ contender, results: [] as Times[] }));
-    console.log(`Kubernetes ${labKubernetesVersion} on ${availableParallelism()} cores (${cpus()[0].model})`);
-    for (let round = 1; round <= rounds; round++) {
-      // They take turns to go first, so that a drift of the host's speed favours neither.
-      for (const { contender, results } of round % 2 ? entries : entries.toReversed()) {
-        const times = await race(fabric, `${controller.ip}/24`, contender, (machine) => saveLog(machine, round));
-        results.push(times);
-        console.log(`Round ${round}, ${contender.name}: ${describeRound(times)}`);
-      }
+async function bench({ only, rounds }: { only: string[]; rounds: number }): Promise<void> {
+  const figures: Figure[] = [];
+  for (const name of only) {
+    const folder = path.join(repositoryRoot, ".lab/bench", name);
+    rmSync(folder, { recursive: true, force: true });
+    mkdirSync(folder, { recursive: true });
+    console.log(`Measuring ${name}, in ${folder}`);
+    try {
+      figures.push(...(await MEASURES[name](folder, rounds)));
+    } catch (error) {
+      console.error(`Could not measure ${name}: ${(error as Error).message}`);
+      process.exitCode = 1;
     }
-    console.log(`\n${summary(entries[0].results, entries[1].results)}`);
-  } finally {
-    console.log(`\nThe machines' logs are in ${logFolder}`);
-    await fabric.stop();
   }
-}
-
-async function saveLog(machine: Machine, round: number): Promise<void> {
-  const journal = await machine.journal().catch(String);
-  const pods = await machine.exec(["sh", "-c", "tail -n +1 /var/log/pods/*/*/*.log"]).catch(String);
-  writeFileSync(path.join(logFolder, `${machine.name}-${round}.log`), [machine.console(), journal, pods].join("\n"));
+  console.log(`\nRounds: ${rounds}. Node ${process.version} on ${availableParallelism()} cores (${cpus()[0].model}).`);
+  console.log(`\n${table(figures)}`);
 }
 
 function parseRounds(text: string): number {
@@ -54,11 +41,9 @@ function parseRounds(text: string): number {
   return Number(text);
 }
 
-new Command("npm run bench --")
-  .option("--rounds <number>", "how often each of the two boots", parseRounds, 5)
-  .action(({ rounds }: { rounds: number }) => bench(rounds))
-  .parseAsync()
-  .catch((error: Error) => {
-    console.error(error.message);
-    process.exitCode = 1;
-  });
+const names = Object.keys(MEASURES);
+void new Command("npm run bench --")
+  .option("--rounds <number>", "how often each side of a ratio runs", parseRounds, 5)
+  .addOption(new Option("--only <measures...>", "what to measure").choices(names).default(names, "all"))
+  .action(bench)
+  .parseAsync();
