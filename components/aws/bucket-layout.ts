@@ -33,4 +33,7 @@ export const poolConfigKey = (pool: string, config: string): string =>
 
 export const heartbeatKey = (controller: string): string => `${PREFIXES.heartbeats}${controller}.json`;
 export const memberKey = (controller: string): string => PREFIXES.members + controller;
+/** Each restore and rejoin that the member has carried out has an object here. */
+export const requestPrefix = (controller: string): string => `${memberKey(controller)}/`;
+export const restoreKey = (request: string): string => `${PREFIXES.controllers}${request}.tar.gz`;
 export const workerReportPrefix = (pool: string): string => PREFIXES.workerReports + poolFolder(pool);

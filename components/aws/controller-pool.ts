@@ -6,21 +6,25 @@ import { parseAwsPools } from "../cluster/parse";
 import { missingArguments } from "../cluster/read";
 import { mergedOs, mergedTags, nodeSettings, sharedSettings } from "../cluster/resolve";
 import { checked, refuse } from "../engine/failure";
+import { MachinePreviews } from "../engine/machine-previews";
 import { childName, typeToken } from "../engine/naming";
 import { after, once } from "../engine/ordering";
 import { changedSinceCreation, recordAtCreation } from "../engine/record";
+import { etcdOrders } from "../etcd/settings";
 import { pointerTo } from "../node/config";
 import { machineId } from "../node/plan";
 import { mapValues } from "../text";
-import { PORTS } from "../versions";
 import type { AwsContext } from "./args";
+import { createBackupBucket } from "./backup-bucket";
+import { prepareRestore } from "./backup-restore";
 import { controllerKeys, s3Url } from "./bucket-layout";
-import { cloudName, lookUpLocation, METADATA_OPTIONS, named, owned } from "./context";
+import { cloudName, lookUpLocation, METADATA_OPTIONS, owned } from "./context";
+import { createPlace } from "./controller-pool-place";
 import { renderController } from "./documents";
 import { gateControllers, type GatedController } from "./gates/controller-gates";
 import { controllerPolicy, createNodeRole, roleExtras } from "./iam";
 import { pinImage } from "./image";
-import { rootDisk, securityGroupsOf } from "./machine";
+import { rootDisk } from "./machine";
 import { controllerNames, instanceTypesOf, poolArchitecture } from "./pool-shape";
 import { AWS_DEFAULTS } from "./schema";
 import { aws } from "./sdk";
@@ -36,6 +40,8 @@ export interface ControllerPoolArgs {
   aws: AwsContext;
   /** The KMS key under which their configs are stored. Required. */
   kmsKeyArn: pulumi.Input<string>;
+  /** The KMS key under which backups are stored. Default: one of their own. */
+  backupKmsKeyArn?: pulumi.Input<string>;
   /** The target group of the API's balancer. Required. */
   apiTargetGroupArn: pulumi.Input<string>;
   /** Each controller's `files` from `BootkubeAssets`. Those need `addresses`, so pass deferred Outputs. Required. */
@@ -56,6 +62,8 @@ export class ControllerPool extends pulumi.ComponentResource {
   readonly etcdVolumeIds: Record<string, pulumi.Output<string>>;
   /** The name of the controllers' IAM role. */
   readonly roleName: pulumi.Output<string>;
+  /** The bucket that holds etcd's backups. Absent without backups. */
+  readonly backupBucket?: pulumi.Output<string>;
   /** Resolves when workers may take a change. */
   readonly workersMayChange: pulumi.Output<boolean>;
   /** Resolves when every controller is ready. */
@@ -74,13 +82,24 @@ export class ControllerPool extends pulumi.ComponentResource {
     const { controllers: pool } = spec;
     const { clusterId, bucket } = args.aws;
     const parent = { parent: this };
-    const lasting = { parent: this, protect: args.deletionProtection ?? true };
+    const { deletionProtection = true } = args;
     const tags = mergedTags(spec.tags, pool.tags, args.aws.tags ?? {});
     const location = lookUpLocation(this);
     const [instanceType] = instanceTypesOf(spec, pool);
     const { diskSize = AWS_DEFAULTS.diskSize, revision = 0 } = pool;
     const architecture = poolArchitecture(spec, pool);
-    const image = pinImage(name, { path: "controllers", os: mergedOs(spec.os, pool.os), architecture, revision }, this);
+    const image = pinImage(
+      name,
+      {
+        path: "controllers",
+        os: mergedOs(spec.os, pool.os),
+        architecture,
+        revision,
+        tags,
+        diskKeyArn: args.aws.diskKeyArn,
+      },
+      this,
+    );
     const settings = nodeSettings(spec, pool, "controllers", architecture);
 
     const policy = pulumi.all([location, bucket, args.kmsKeyArn]).apply((known) => controllerPolicy(...known));
@@ -97,46 +116,47 @@ export class ControllerPool extends pulumi.ComponentResource {
       refuse(subject, changedSinceCreation(first, size)),
     );
 
-    const places = Object.fromEntries(
-      names.map((controller, index) => {
-        const child = childName(name, controller);
-        const ownTags = named(tags, cloudName(clusterId, controller));
-        const subnetId = pulumi.output(args.aws.subnetIds).apply((ids) => ids[index % ids.length]);
-        const nic = new aws.ec2.NetworkInterface(
-          child,
-          { subnetId, securityGroups: securityGroupsOf(args.aws, pool), tags: ownTags },
-          // A subnet that is added later must not move a controller.
-          { ...lasting, ignoreChanges: ["subnetId"] },
-        );
-        const volume = new aws.ebs.Volume(
-          child,
-          {
-            availabilityZone: aws.ec2.getSubnetOutput({ id: nic.subnetId }, parent).availabilityZone,
-            type: "gp3",
-            size: pool.etcdVolumeSize ?? AWS_DEFAULTS.etcdVolumeSize,
-            encrypted: true,
-            kmsKeyId: args.aws.diskKeyArn,
-            tags: named(tags, cloudName(clusterId, `${controller}-etcd`)),
-          },
-          { ...lasting, ignoreChanges: ["availabilityZone", "kmsKeyId"] },
-        );
-        const firstVolumeId = recordAtCreation(childName(child, "first-volume"), { id: volume.id }, parent).values.id;
-        const target = { targetGroupArn: args.apiTargetGroupArn, targetId: nic.privateIp, port: PORTS.api };
-        new aws.lb.TargetGroupAttachment(child, target, parent);
-        return [controller, { child, nic, volume, firstVolumeId, ownTags }];
-      }),
-    );
-    this.addresses = mapValues(places, ({ nic }) => nic.privateIp);
-    this.etcdVolumeIds = mapValues(places, ({ volume }) => volume.id);
+    if (spec.backups.enabled) {
+      const { backupKmsKeyArn: kmsKeyArn } = args;
+      const backups = { clusterId, backups: spec.backups, kmsKeyArn, writer: role.roleName, tags, deletionProtection };
+      this.backupBucket = createBackupBucket(name, backups, this);
+    }
+    const { restoreFrom } = spec;
+    const restore =
+      restoreFrom === undefined
+        ? undefined
+        : prepareRestore(name, subject, { restoreFrom, store: bucket, kmsKeyArn: args.kmsKeyArn }, this);
 
+    const ground = {
+      context: args.aws,
+      pool,
+      apiTargetGroupArn: args.apiTargetGroupArn,
+      tags,
+      protect: deletionProtection,
+    };
+    const places = Object.fromEntries(
+      names.map((controller, index) => [
+        controller,
+        createPlace(childName(name, controller), { ...ground, controller, index }, this),
+      ]),
+    );
+    this.addresses = mapValues(places, ({ address }) => address);
+    this.etcdVolumeIds = mapValues(places, ({ volumeId }) => volumeId);
+
+    const previews = new MachinePreviews(name, this);
     const gated = Object.entries(places).map(
-      ([controller, { child, nic, volume, firstVolumeId, ownTags }]): GatedController => {
+      ([controller, { interfaceId, volumeId, firstVolumeId, tags: ownTags }]): GatedController => {
+        const child = childName(name, controller);
         // Apart from the config, so that a certificate that a preview cannot know shows no false replacement.
         const machine = pulumi.unsecret(
-          pulumi.all([settings, image.id]).apply(([{ sshKeys, snippets }, imageId]) => {
-            const instanceRevision = pool.instanceRevisions?.[controller] ?? 0;
-            return machineId(sshKeys, snippets, { imageId, diskSize, revision, instanceRevision });
-          }),
+          pulumi
+            .all([settings, image.id, volumeId, firstVolumeId])
+            .apply(([{ sshKeys, snippets }, imageId, volume, first]) => {
+              const instanceRevision = pool.instanceRevisions?.[controller] ?? 0;
+              // A running instance would hold on to the mount of the volume that was lost.
+              const laterVolume = volume === first ? undefined : volume;
+              return machineId(sshKeys, snippets, { imageId, diskSize, revision, instanceRevision, laterVolume });
+            }),
         );
         const keys = machine.apply((id) => controllerKeys(controller, id));
         const documents = pulumi
@@ -146,8 +166,10 @@ export class ControllerPool extends pulumi.ComponentResource {
             machine,
             assets: args.files[controller],
             addresses: this.addresses,
-            volumeId: volume.id,
+            volumeId,
             firstVolumeId,
+            orders: etcdOrders(spec, controller),
+            backupBucket: this.backupBucket,
           })
           .apply((known) =>
             renderController({
@@ -176,14 +198,14 @@ export class ControllerPool extends pulumi.ComponentResource {
               { ...parent, dependsOn, retainOnDelete: true },
             );
           // The plan first: a machine that boots between the two is then brought forward, and never back.
-          const config = store("config", store("plan", once(turn, sameSize, audited)));
+          const config = store("config", store("plan", once(turn, sameSize, audited, restore?.copied)));
           const instance = new aws.ec2.Instance(
             child,
             {
               ami: image.id,
               instanceType,
               iamInstanceProfile: role.instanceProfile,
-              primaryNetworkInterface: { networkInterfaceId: nic.id },
+              primaryNetworkInterface: { networkInterfaceId: interfaceId },
               userData: pulumi.all([bucket, keys.config]).apply((where) => pointerTo(s3Url(...where))),
               userDataReplaceOnChange: true,
               metadataOptions: METADATA_OPTIONS,
@@ -197,12 +219,13 @@ export class ControllerPool extends pulumi.ComponentResource {
             child,
             {
               instanceId: instance.id,
-              volumeId: volume.id,
+              volumeId,
               deviceName: "/dev/xvdf",
               stopInstanceBeforeDetaching: true,
             },
             { ...parent, deleteBeforeReplace: true },
           );
+          previews.machine(child, documents.plan, attachment, { "is replaced": machine, "restarts as": instanceType });
           return after([attachment], instance.id);
         };
         return { name: controller, instanceType, configHash: pulumi.unsecret(documents.hash), launch };
@@ -210,7 +233,12 @@ export class ControllerPool extends pulumi.ComponentResource {
     );
 
     const skipHealthChecks = args.unsafeSkipControllerHealthChecks ?? false;
-    const gates = gateControllers(subject, gated, { bucket, settings: spec, skipHealthChecks }, this);
+    const gates = gateControllers(
+      subject,
+      gated,
+      { bucket, settings: spec, skipHealthChecks, restoring: restore?.isUnderWay },
+      this,
+    );
     this.instanceIds = gates.instanceIds;
     this.workersMayChange = gates.workersMayChange;
     this.ready = gates.ready;

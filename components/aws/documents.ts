@@ -1,11 +1,12 @@
 // The documents that AWS nodes fetch.
 import { toIgnition } from "../node/config";
+import type { EtcdOrders } from "../node/etcd";
 import { buildNode } from "../node/model";
 import { machineId, toPlan } from "../node/plan";
 import { controllerRole, type WorkerJoin, workerRole } from "../node/roles";
 import type { NodeSettings, SharedSettings } from "../node/settings";
 import { stableJson } from "../text";
-import { awsController, type AwsFacts, awsWorker, etcdVolume, scriptsIn } from "./facts";
+import { awsController, type AwsFacts, awsKeeper, awsWorker, etcdVolume, scriptsIn } from "./facts";
 
 interface AwsNode {
   facts: AwsFacts;
@@ -21,15 +22,18 @@ export interface AwsControllerNode extends AwsNode {
   volumeId: string;
   firstVolumeId: string;
   checksPeers: boolean;
+  orders?: EtcdOrders;
+  backupBucket?: string;
 }
 
 export function renderController(controller: AwsControllerNode): { config: string; plan: string; hash: string } {
-  const { facts, shared, settings, name, machine, addresses } = controller;
+  const { facts, shared, settings, name, machine, addresses, orders } = controller;
+  const keeper = awsKeeper(name, controller.backupBucket, orders?.restoreFrom);
   const volume = etcdVolume(name, controller.volumeId, controller.firstVolumeId);
   const role = controllerRole(
     shared,
     settings,
-    { name, addresses, clusterToken: facts.clusterId, ...volume },
+    { name, addresses, clusterToken: facts.clusterId, orders, keeper, ...volume },
     controller.assets,
   );
   const node = buildNode(shared, settings, role, awsController(facts, name, machine));

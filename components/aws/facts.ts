@@ -1,9 +1,19 @@
 // What AWS adds to the node model: where a node finds its facts, and how it reports and takes changes.
 import type { EtcdMember } from "../node/etcd";
+import { type Keeper, restoreRequest } from "../node/etcd-backups";
 import { script, scriptPath, undisturbedUnit, unit } from "../node/files";
 import type { NodePart } from "../node/model";
 import type { ScriptLocator } from "../node/plan";
-import { controllerKeys, heartbeatKey, memberKey, s3Url, scriptKey, workerReportPrefix } from "./bucket-layout";
+import {
+  controllerKeys,
+  heartbeatKey,
+  memberKey,
+  requestPrefix,
+  restoreKey,
+  s3Url,
+  scriptKey,
+  workerReportPrefix,
+} from "./bucket-layout";
 import type { Location } from "./context";
 
 export interface AwsFacts {
@@ -64,5 +74,14 @@ export function etcdVolume(
   return {
     diskSerial: volumeId.replace("-", ""),
     mayBootstrapCommand: volumeId === firstVolumeId ? `${AWS_API} is-absent ${memberKey(name)}` : "false",
+  };
+}
+
+export function awsKeeper(name: string, backupBucket?: string, restoreFrom?: string): Keeper {
+  return {
+    permit: `${AWS_API} is-absent ${requestPrefix(name)}`,
+    record: `${AWS_API} mark ${requestPrefix(name)}`,
+    upload: backupBucket && `${AWS_API} upload ${backupBucket}/`,
+    fetch: restoreFrom && `${AWS_API} download ${restoreKey(restoreRequest(restoreFrom))}`,
   };
 }

@@ -2,7 +2,7 @@ import * as pulumi from "@pulumi/pulumi";
 import * as random from "@pulumi/random";
 import type { Foundation } from "../cluster/platform";
 import { childName } from "../engine/naming";
-import { restoreRequest } from "../node/etcd";
+import { restoreRequest } from "../node/etcd-backups";
 
 /**
  * Names the cluster's last restore, or is empty. Workers start again when it changes, since a kubelet registers only

@@ -1,6 +1,10 @@
-import { envFile, fingerprint, sortedEntries } from "../text";
+import { envFile, sortedEntries } from "../text";
 import { FILES, FOLDERS, PORTS } from "../versions";
+import { backupFiles, type Keeper, keeperOf } from "./etcd-backups";
 import { type NodeFile, plainFile, script } from "./files";
+import type { SharedSettings } from "./settings";
+
+export { permitPath, rejoinRequest, restoreRequest } from "./etcd-backups";
 
 export const ETCD_USER = 232;
 
@@ -30,13 +34,6 @@ export interface EtcdOrders {
   store?: BackupStore;
 }
 
-/** A request is carried out once, and known by its name ever after. */
-export const restoreRequest = (restoreFrom: string): string => `restore-${fingerprint(restoreFrom)}`;
-export const rejoinRequest = (revision: number): string => `rejoin-${revision}`;
-
-/** Off AWS a request needs this file, which only the update that asks for it makes. A reinstalled machine has none. */
-export const permitPath = (request: string): string => `${FOLDERS.etcdVolume}/may-${request}`;
-
 export interface EtcdMember {
   name: string;
   /** Every member's address, by name. */
@@ -48,6 +45,8 @@ export interface EtcdMember {
   /** Exits 0 only if an empty member may start as a new one, and 1 if it may not. */
   mayBootstrapCommand: string;
   orders?: EtcdOrders;
+  /** Unset where no cloud keeps anything for the member. */
+  keeper?: Keeper;
 }
 
 const clientUrl = (address: string): string => `https://${address}:${PORTS.etcdClient}`;
@@ -88,16 +87,24 @@ function etcdEnvironment({ name, addresses, clusterToken }: EtcdMember): string 
   });
 }
 
-export function etcdFiles(member: EtcdMember, image: string): NodeFile[] {
+export function etcdFiles(member: EtcdMember, shared: SharedSettings): NodeFile[] {
+  const keeper = keeperOf(member);
   const wrapperEnvironment = envFile({
-    ETCD_IMAGE: image,
+    ETCD_IMAGE: shared.images.etcd,
+    ETCD_RELEASE: shared.etcd.version ?? "",
     ETCD_ON_OWN_DISK: member.diskSerial !== undefined,
     ETCD_PEER_CLIENT_URLS: otherMembersUrls(member).join(" "),
     MAY_BOOTSTRAP_COMMAND: member.mayBootstrapCommand,
+    PERMIT_COMMAND: keeper.permit,
+    RECORD_COMMAND: keeper.record ?? "",
   });
+  // One on each line: Docker reads etcd.env, and would take quotes for part of a value.
+  const flags = sortedEntries(shared.etcd.extraArgs).map(([flag, value]) => `--${flag}=${value}\n`);
   return [
+    script("etcd-common.sh"),
     script("etcd-wrapper", "etcd.service"),
-    script("rejoin-etcd"),
+    ...backupFiles(member, shared),
+    plainFile(FILES.etcdFlags, flags.join(""), "etcd.service"),
     plainFile(FILES.etcdEnv, etcdEnvironment(member), "etcd.service"),
     plainFile(FILES.etcdWrapperEnv, wrapperEnvironment, "etcd.service"),
     ...(member.diskSerial === undefined ? [] : [script("prepare-etcd-disk")]),

@@ -1,7 +1,8 @@
-import { kubeconfig } from "../bootkube/kubeconfig";
+import { kubeconfig } from "../kubeconfig";
 import { sha256, sortedEntries, stableJson } from "../text";
 import { FILES, FOLDERS, LABELS, PORTS } from "../versions";
 import { ETCD_USER, type EtcdMember, etcdFiles, otherMembersUrls } from "./etcd";
+import { backupUnits } from "./etcd-backups";
 import { type NodeFile, plainFile, script, secretFile, undisturbedUnit, unit } from "./files";
 import type { Role } from "./model";
 import { yieldingToSelfHosted } from "./self-hosted-kubelet";
@@ -9,9 +10,6 @@ import type { NodeSettings, SharedSettings } from "./settings";
 
 /** A controller uses its own API server, never the balancer: during an upgrade another may be older. */
 export const LOCAL_API = `https://127.0.0.1:${PORTS.api}`;
-
-/** Nothing reads it. Its change restarts a worker's kubelet, which registers its Node only when it starts. */
-export const LAST_RESTORE_FILE = "/etc/lokomotive/last-restore";
 
 const ASSET_FOLDERS: Record<string, string> = {
   tls: FOLDERS.pki,
@@ -39,11 +37,12 @@ export function wantedLabels(labels: NodeSettings["labels"], taints: NodeSetting
 
 /** @param assets This controller's bootkube assets. It applies the cluster's manifests if they are among them. */
 export function controllerRole(
-  { images }: SharedSettings,
+  shared: SharedSettings,
   settings: NodeSettings,
   member: EtcdMember,
   assets: Record<string, string>,
 ): Role {
+  const { images } = shared;
   const manifests = sortedEntries(assets).filter(([name]) => name.startsWith("manifests/"));
   const appliesManifests = manifests.length > 0;
   const labels = { [LABELS.controller]: "true" };
@@ -66,7 +65,7 @@ export function controllerRole(
       MANIFESTS_SHA256: appliesManifests ? sha256(stableJson(manifests)) : undefined,
     },
     files: [
-      ...etcdFiles(member, images.etcd),
+      ...etcdFiles(member, shared),
       script("issue-kubelet-certificate"),
       script("label-node", "node-labels.service"),
       ...(appliesManifests ? [script("bootkube", "bootkube.service")] : []),
@@ -79,6 +78,7 @@ export function controllerRole(
     ],
     units: [
       unit("etcd.service"),
+      ...backupUnits(shared),
       undisturbedUnit("kubelet-certificate.service"),
       unit("node-labels.service"),
       ...(member.diskSerial === undefined ? [] : ["etcd-disk.service", "var-lib-etcd.mount"].map(undisturbedUnit)),
@@ -123,7 +123,8 @@ export function workerRole(shared: SharedSettings, join: WorkerJoin): Role {
       script("delete-node"),
       plainFile(FILES.caCertificate, join.caCertificate, "kubelet.service"),
       secretFile(FILES.bootstrapKubeconfig, bootstrapKubeconfig, "kubelet.service"),
-      ...(join.lastRestore ? [plainFile(LAST_RESTORE_FILE, `${join.lastRestore}\n`, "kubelet.service")] : []),
+      // Nothing reads it. A kubelet registers its Node only when it starts.
+      ...(join.lastRestore ? [plainFile(FILES.lastRestore, `${join.lastRestore}\n`, "kubelet.service")] : []),
     ],
     units: [undisturbedUnit("delete-node.service")],
     images: { docker: [], pods: [] },

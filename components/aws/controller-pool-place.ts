@@ -1,0 +1,60 @@
+// What a controller keeps when its instance goes: its address and its etcd volume.
+import * as pulumi from "@pulumi/pulumi";
+import type { Tags } from "../cluster/resolve";
+import type { ControllersSpec } from "../cluster/schema";
+import { childName } from "../engine/naming";
+import { recordAtCreation } from "../engine/record";
+import { PORTS } from "../versions";
+import type { AwsContext } from "./args";
+import { cloudName, named } from "./context";
+import { securityGroupsOf } from "./machine";
+import { AWS_DEFAULTS } from "./schema";
+import { aws } from "./sdk";
+
+export interface ControllerPlace {
+  interfaceId: pulumi.Output<string>;
+  address: pulumi.Output<string>;
+  volumeId: pulumi.Output<string>;
+  /** The volume that the controller was created with. */
+  firstVolumeId: pulumi.Output<string>;
+  /** The pool's, with the controller's name. */
+  tags: Tags;
+}
+
+export interface ControllerPlaceArgs {
+  controller: string;
+  index: number;
+  context: AwsContext;
+  pool: ControllersSpec;
+  apiTargetGroupArn: pulumi.Input<string>;
+  tags: Tags;
+  protect: boolean;
+}
+
+export function createPlace(name: string, args: ControllerPlaceArgs, parent: pulumi.Resource): ControllerPlace {
+  const { controller, context, pool, protect } = args;
+  const tags = named(args.tags, cloudName(context.clusterId, controller));
+  const subnetId = pulumi.output(context.subnetIds).apply((ids) => ids[args.index % ids.length]);
+  const nic = new aws.ec2.NetworkInterface(
+    name,
+    { subnetId, securityGroups: securityGroupsOf(context, pool), tags },
+    // A subnet that is added later must not move a controller.
+    { parent, protect, ignoreChanges: ["subnetId"] },
+  );
+  const volume = new aws.ebs.Volume(
+    name,
+    {
+      availabilityZone: aws.ec2.getSubnetOutput({ id: nic.subnetId }, { parent }).availabilityZone,
+      type: "gp3",
+      size: pool.etcdVolumeSize ?? AWS_DEFAULTS.etcdVolumeSize,
+      encrypted: true,
+      kmsKeyId: context.diskKeyArn,
+      tags: named(args.tags, cloudName(context.clusterId, `${controller}-etcd`)),
+    },
+    { parent, protect, ignoreChanges: ["availabilityZone", "kmsKeyId"] },
+  );
+  const first = recordAtCreation(childName(name, "first-volume"), { id: volume.id }, { parent });
+  const target = { targetGroupArn: args.apiTargetGroupArn, targetId: nic.privateIp, port: PORTS.api };
+  new aws.lb.TargetGroupAttachment(name, target, { parent });
+  return { interfaceId: nic.id, address: nic.privateIp, volumeId: volume.id, firstVolumeId: first.values.id, tags };
+}
