@@ -63,7 +63,7 @@ export function upgrade(cluster: TestCluster): void {
     const { items } = await cluster.get("pods", "--namespace=kube-system");
     const images = items.flatMap(({ spec }) => spec.containers.map(({ image }) => image));
     assert.deepEqual(
-      images.filter((image) => image.includes(olderKubernetesVersion)).filter((image) => /\/kube-/.test(image)),
+      images.filter((image) => image.includes(olderKubernetesVersion)),
       [],
     );
     assert.deepEqual(await bootsOf(controllersOf(cluster)), boots);
