@@ -6,7 +6,7 @@ import { AWS_DEFAULTS } from "./schema";
 const PREFIX = "k8s.io/cluster-autoscaler";
 
 /** Flatcar's other partitions, and the file system's own needs, rounded up. */
-const UNUSABLE_GIB = 6;
+const UNUSABLE_GIB = 8;
 
 export function autoscalerTags(clusterId: string, name: string, pool: WorkerPoolSpec): Record<string, string> {
   if (pool.minSize === undefined) return {};

@@ -59,7 +59,7 @@ const zoneId = is.text("a hosted zone's id, which begins with Z", (clean) =>
 );
 
 export const awsPoolFields = {
-  // Flatcar's own partitions take 9 GiB, and a volume may not be smaller than its image.
+  // Flatcar's own partitions take 13 GiB, and a volume may not be smaller than its image.
   diskSize: is.integer(16, 16384).optional(),
   diskType: is.oneOf(DiskType).optional(),
   diskIops: is.integer(100, 256_000).optional(),

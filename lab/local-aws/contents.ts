@@ -92,6 +92,7 @@ export async function inventory({ autoScaling, ec2, elb, iam, kms, s3 }: LocalAw
     targetGroups: ids((await elb.describeTargetGroups({})).TargetGroups, "TargetGroupArn"),
     roles: ids((await iam.listRoles({})).Roles, "RoleName"),
     instanceProfiles: ids((await iam.listInstanceProfiles({})).InstanceProfiles, "InstanceProfileName"),
+    openIdProviders: ids((await iam.listOpenIDConnectProviders({})).OpenIDConnectProviderList, "Arn"),
     keys: ids(liveKeys, "KeyId"),
     buckets: ids((await s3.listBuckets({})).Buckets, "Name"),
   };

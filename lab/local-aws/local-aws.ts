@@ -99,6 +99,11 @@ export class LocalAws {
     await this.control("enforce-iam", { enforced });
   }
 
+  /** Every action that the AWS provider has called, but for S3's, as IAM names them. */
+  async providerActions(): Promise<string[]> {
+    return (await this.control("provider-actions", {})) as string[];
+  }
+
   /** Publishes a Flatcar release, newer than all others, for both architectures in every region. */
   async addFlatcarImage({ version, channel = "stable" }: { version: string; channel?: string }): Promise<void> {
     await this.control("add-flatcar-image", { version, channel });

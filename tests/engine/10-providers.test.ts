@@ -24,7 +24,7 @@ describe("explicit providers, with the default ones disabled", () => {
   it("build the cluster in the provider's region, and nothing in the default one", async () => {
     const before = await inventory(aws);
     await stack.up({ skipPreview: true });
-    const global = { roles: [], instanceProfiles: [], buckets: [] };
+    const global = { roles: [], instanceProfiles: [], buckets: [], openIdProviders: [] };
     assert.deepEqual({ ...(await inventory(aws)), ...global }, before);
 
     const ireland = LocalAws.connect({ ...aws.address, region: "eu-west-1" });

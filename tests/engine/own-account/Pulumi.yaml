@@ -1,0 +1,3 @@
+name: own-account
+runtime: nodejs
+main: index.js

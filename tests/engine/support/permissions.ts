@@ -1,0 +1,15 @@
+import { readFileSync } from "node:fs";
+import path from "node:path";
+import { LocalAws } from "../../../lab/local-aws";
+import { repositoryRoot } from "../../../lab/tools";
+
+/** The actions that the provider has called, and that the policy in the manual does not allow. */
+export async function undocumentedActions(aws: LocalAws): Promise<string[]> {
+  const page = readFileSync(path.join(repositoryRoot, "sdk-docs/aws-permissions.md"), "utf8");
+  const allowed = JSON.parse(/```json([^`]+)```/.exec(page)[1])
+    .Statement.flatMap(({ Action }) => Action)
+    .map((action) => new RegExp(`^${action.replaceAll("*", ".*")}$`));
+  const called = await aws.providerActions();
+  if (!called.includes("ec2:RunInstances")) throw new Error(`Local AWS recorded only: ${called}`);
+  return called.filter((action) => !allowed.some((pattern) => pattern.test(action)));
+}
