@@ -67,7 +67,8 @@ describe("a cluster in the user's VPC, bucket and key, behind an internal API", 
     do {
       await aws.control("advance-groups", { region: REGION });
       const { AutoScalingInstances } = await aws.autoScaling.describeAutoScalingInstances({});
-      for (const member of AutoScalingInstances) if (member.LifecycleState === "Terminating:Wait") await onLeaving(member);
+      for (const member of AutoScalingInstances)
+        if (member.LifecycleState === "Terminating:Wait") await onLeaving(member);
     } while (!(await Promise.race([ended, setTimeout(1000)])));
     return command;
   }
@@ -101,7 +102,10 @@ describe("a cluster in the user's VPC, bucket and key, behind an internal API", 
     const { OnDemandBaseCapacity, OnDemandPercentageAboveBaseCapacity, SpotMaxPrice } =
       MixedInstancesPolicy.InstancesDistribution;
     assert.deepEqual([OnDemandBaseCapacity, OnDemandPercentageAboveBaseCapacity, SpotMaxPrice], [1, 0, "0.05"]);
-    assert.deepEqual(TargetGroupARNs.toSorted(), [...(await groupOf("web")).TargetGroupARNs, outputs.theirTargetGroup].sort());
+    assert.deepEqual(
+      TargetGroupARNs.toSorted(),
+      [...(await groupOf("web")).TargetGroupARNs, outputs.theirTargetGroup].sort(),
+    );
     assert.match(VPCZoneIdentifier, /^subnet-\w+$/);
 
     const { Reservations } = await aws.ec2.describeInstances({ InstanceIds: [Instances[0].InstanceId] });
@@ -146,6 +150,8 @@ describe("a cluster in the user's VPC, bucket and key, behind an internal API", 
       return fetch(`${aws.endpoint}/${hostname.split(".")[0]}${pathname}`);
     }
 
+    const documentAt = async (url: string) => JSON.parse(await (await getAnonymously(url)).text());
+
     it("lets each node read its config in the cluster's folder, and nothing else of the bucket", async () => {
       const nodes = await listNodes(aws);
       for (const node of nodes) {
@@ -160,19 +166,22 @@ describe("a cluster in the user's VPC, bucket and key, behind an internal API", 
     });
 
     it("lets anyone fetch the key that verifies the controllers' signatures, and nothing else", async () => {
-      const discovery: any = await (await getAnonymously(`${outputs.issuerUrl}/.well-known/openid-configuration`)).json();
+      const discovery = await documentAt(`${outputs.issuerUrl}/.well-known/openid-configuration`);
       assert.equal(discovery.issuer, outputs.issuerUrl);
-      const { keys }: any = await (await getAnonymously(discovery.jwks_uri)).json();
+      const { keys } = await documentAt(discovery.jwks_uri);
 
       const [{ configUrl }] = await listNodes(aws);
       const config = await readObject(aws, configUrl);
-      const keyFile = JSON.parse(config.toString()).storage.files.find((file) => file.path.endsWith("service-account.key"));
+      const keyFile = JSON.parse(config.toString()).storage.files.find((file) =>
+        file.path.endsWith("service-account.key"),
+      );
       const claims = Buffer.from("claims");
       const signature = sign("sha256", claims, inlineContents(keyFile));
       assert.ok(verify("sha256", claims, createPublicKey({ key: keys[0], format: "jwk" }), signature));
       assert.ok(unfold(config).includes(`--service-account-issuer=${outputs.issuerUrl}`));
 
-      for (const url of [configUrl, `${outputs.issuerUrl}/`]) assert.equal((await getAnonymously(url)).status, 403, url);
+      for (const url of [configUrl, `${outputs.issuerUrl}/`])
+        assert.equal((await getAnonymously(url)).status, 403, url);
     });
   });
 
@@ -226,7 +235,8 @@ describe("a cluster in the user's VPC, bucket and key, behind an internal API", 
   });
 
   it("called nothing that the manual's policy lacks", async () => {
-    const ofTheProgram = /^(iam:(Create|Delete|Get|List)Policy|route53:(Create|Delete)HostedZone|route53:.*(Tags|DNSSEC))/;
+    const ofTheProgram =
+      /^(iam:(Create|Delete|Get|List)Policy|route53:(Create|Delete)HostedZone|route53:.*(Tags|DNSSEC))/;
     assert.deepEqual(
       (await undocumentedActions(aws)).filter((action) => !ofTheProgram.test(action)),
       [],

@@ -1,7 +1,7 @@
 """A launch template's versions hold what EC2's do. Otherwise each update would roll the pool, and fail to."""
 
 from moto.core.types import Base64EncodedString
-from moto.ec2.models.launch_templates import LaunchTemplateVersion
+from moto.ec2.models.launch_templates import LaunchTemplate, LaunchTemplateVersion
 
 moto_create_version = LaunchTemplateVersion.__init__
 
@@ -17,3 +17,5 @@ def create_version(version, template, number, data, description) -> None:
 
 
 LaunchTemplateVersion.__init__ = create_version
+# moto keeps the tags that the template was created with.
+LaunchTemplate.tags = property(LaunchTemplate.get_tags, lambda template, tags: None)

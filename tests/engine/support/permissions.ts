@@ -11,5 +11,6 @@ export async function undocumentedActions(aws: LocalAws): Promise<string[]> {
     .map((action) => new RegExp(`^${action.replaceAll("*", ".*")}$`));
   const called = await aws.providerActions();
   if (!called.includes("ec2:RunInstances")) throw new Error(`Local AWS recorded only: ${called}`);
-  return called.filter((action) => !allowed.some((pattern) => pattern.test(action)));
+  // The provider tries GetUser to learn its account, and goes on to STS if that is refused.
+  return called.filter((action) => action !== "iam:GetUser" && !allowed.some((pattern) => pattern.test(action)));
 }
