@@ -63,6 +63,12 @@ export class ObjectStore {
     return `${this.endpoint}/${this.bucket}`;
   }
 
+  /** For a cluster's `backups.store`. */
+  get asBackupStore(): Record<string, string> {
+    const { accessKeyId, secretAccessKey } = administrator;
+    return { endpoint: this.endpoint, bucket: this.bucket, accessKeyId, secretAccessKey };
+  }
+
   /** Reads an object without credentials. */
   read(key: string): Promise<string> {
     return this.curl(`${this.url}/${key}`);

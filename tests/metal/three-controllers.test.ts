@@ -60,11 +60,11 @@ describe("three controllers and a worker on bare metal, with a virtual IP", () =
     cluster.args.kubelet = { config: { maxPods: 77 } };
     await cluster.up();
 
-    // The machines share one clock. A node records its plan once it works again.
+    // A node records its plan once it works again.
     const moments: number[] = [];
     for (const name of nodes) {
       const machine = cluster.machine(name);
-      const changedAt = async (file: string) => Number(await machine.exec(["stat", "--format=%.9Z", file]));
+      const changedAt = (file: string) => cluster.changedAt(name, file);
       const started = await machine.exec(["docker", "inspect", "--format={{.State.StartedAt}}", "kubelet"]);
       moments.push(await changedAt("/var/lib/kubelet/config.yaml"), Date.parse(started) / 1000);
       moments.push(await changedAt("/etc/lokomotive/applied.json"));

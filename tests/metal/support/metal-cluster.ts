@@ -16,6 +16,32 @@ export class MetalCluster extends TestRack {
   /** Stack config beside the cluster's. */
   providerConfig = {};
 
+  /** In the order in which they were added. */
+  get names(): string[] {
+    return [...this.rack.machines.keys()];
+  }
+
+  get controllers(): string[] {
+    return Object.keys(this.args.controllers.machines);
+  }
+
+  /** Runs `work` with an edit that is then reverted. */
+  with<T>(edit: object, work: () => Promise<T>): Promise<T> {
+    const { args } = this;
+    this.args = { ...args, ...edit };
+    return work().finally(() => (this.args = args));
+  }
+
+  /** In seconds. The machines share one clock. */
+  async changedAt(name: string, file: string): Promise<number> {
+    return Number(await this.machine(name).exec(["stat", "--format=%.9Z", file]));
+  }
+
+  async preview(options: OperationOptions = {}): Promise<Result> {
+    await this.configure();
+    return this.stack.preview(options);
+  }
+
   async configure(): Promise<void> {
     const cluster = await withMachineArguments(this.args);
     await this.stack.setConfig({ cluster, bootFilesPath: this.rack.bootFilesPath, ...this.providerConfig });
