@@ -1,0 +1,40 @@
+import assert from "node:assert/strict";
+import { FILES } from "../../../components/versions";
+import { StubbedMachine } from "../support/stubbed-machine";
+
+describe("await-node, with the real node-status", () => {
+  const machine = new StubbedMachine();
+  const complaint =
+    'E0101 00:00:00.0 1 kubelet_node_status.go:107] "Unable to register node with API server" err="Unauthorized"';
+
+  beforeEach(() => {
+    machine.setEnvironment({
+      ...{ NODE_ROLE: "worker", NODE_NAME: "work", CNI: "flannel", STAGES_BEFORE_SERVING: "kubelet" },
+      ...{ API_URL: "https://api", API_CLIENT_CERTIFICATE: "crt", API_CLIENT_KEY: "key" },
+    });
+    machine.write(FILES.applied, "{}");
+    machine.stub({ systemctl: "", journalctl: `echo '${complaint}'` });
+  });
+
+  const stubApi = (answer: string) => machine.stub({ curl: `[[ $* == *healthz* ]] || ${answer}` });
+
+  const apiAnswers = { "has no Node for it": `echo '{"items":[]}'`, "does not let it in": "exit 22" };
+  for (const [what, answer] of Object.entries(apiAnswers)) {
+    it(`fails for a worker that cannot register, with the kubelet's words, when the API ${what}`, async () => {
+      stubApi(answer);
+      const { exitCode, error } = await machine.run("await-node 0");
+      assert.equal(exitCode, 1);
+      assert.match(
+        error,
+        /^error: work is at the stage "node": .*Unable to register node with API server.*Unauthorized/,
+      );
+    });
+  }
+
+  it("passes once the Node is Ready", async () => {
+    const node = { metadata: { name: "work" }, status: { conditions: [{ type: "Ready", status: "True" }] } };
+    stubApi(`echo '${JSON.stringify({ items: [node] })}'`);
+    const { exitCode, stdout } = await machine.run("await-node 0");
+    assert.deepEqual([exitCode, stdout], [0, "work: ready"]);
+  });
+});
