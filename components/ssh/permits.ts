@@ -1,7 +1,7 @@
 // What an etcd member may do only once needs a file that no plan holds, so that a reinstalled machine has none.
 import * as pulumi from "@pulumi/pulumi";
 import type { ClusterSpec } from "../cluster/schema";
-import { permitPath, rejoinRequest, restoreRequest } from "../node/etcd";
+import { permitPath, rejoinRequest, restoreRequest } from "../node/etcd-backups";
 import { FILES, FOLDERS } from "../versions";
 import { MAY_BOOTSTRAP_FILE } from "./documents";
 import type { Steps, Target } from "./steps";
