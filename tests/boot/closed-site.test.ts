@@ -3,6 +3,7 @@ import path from "node:path";
 import { createInterface } from "node:readline";
 import { prepareCniPlugins, waitFor } from "../../lab/nodes";
 import { sha256 } from "../../components/text";
+import { serviceAccountTokens } from "./scenarios/service-account-tokens";
 import { TestCluster } from "./support/test-cluster";
 
 // Nodes may reach this host on any port. The servers that the test adds, they reach only through it.
@@ -35,6 +36,7 @@ systemd:
 
 describe("a site whose way out is a proxy", () => {
   const cluster = new TestCluster("closed-site", {
+    aws: { serviceAccountRoles: true },
     proxy: {
       httpProxy: proxyUrl,
       noProxy: ["autoscaling.us-east-1.amazonaws.com"],
@@ -93,6 +95,19 @@ describe("a site whose way out is a proxy", () => {
     await assert.rejects(cluster.workers[0].exec(["env", `HTTPS_PROXY=${proxyUrl}`, ...pull]));
     const asked = requests.find(({ host }) => host === "mirror.site.test");
     assert.equal(asked.url, "/v2/quay/team/app/manifests/1?ns=quay.example");
+  });
+
+  serviceAccountTokens(cluster);
+
+  it("a new password reaches the running controller's Docker", async () => {
+    const controller = cluster.controller(0);
+    cluster.args.proxy.httpProxy = `http://u%40corp:second$1@${proxyHost}`;
+    cluster.args.workerPools = {};
+    await cluster.up();
+    assert.equal(cluster.controller(0), controller);
+    tunnels.length = 0;
+    await assert.rejects(controller.exec(["docker", "pull", "registry.site.test/app:1"]));
+    assert.equal(tunnelsTo("registry.site.test")[0].credentials, "u@corp:second$1");
   });
 
   it("its password is in no plain part of the state", async () => {
