@@ -48,10 +48,11 @@ export const madeByScripts: Record<string, string> = {
   "/run/lokomotive/apply.XXXXXX": "apply-plan",
   "/var/lib/lokomotive": "apply-plan",
   "/var/lib/lokomotive/half-applied": "apply-plan",
-  "/var/lib/lokomotive/bootkube.sha256": "bootkube",
   "/var/lib/lokomotive/in-service": "lifecycle",
   "/var/lib/etcd/data": "etcd-wrapper",
-  "/var/lib/etcd/rejoin.env": "rejoin-etcd",
+  "/var/lib/lokomotive/previous": "apply-plan",
+  "/var/lib/etcd-backups": "snapshot-etcd",
+  "/var/lib/lokomotive/versions-at-snapshot": "snapshot-etcd",
   "/opt/cni/bin": "install-cni-plugins",
   "/opt/cni/download.XXXXXX": "install-cni-plugins",
   "/opt/cni/installed.sha256": "install-cni-plugins",
@@ -66,14 +67,22 @@ export const madeByContainers = [
   "/var/log/kubernetes/",
   "/var/log/pods/",
   "/pki/",
+  "/usr/local/bin",
   "/usr/local/bin/etcd",
-  "/usr/local/bin/etcdctl",
+  "/usr/local/sbin/iscsiadm",
 ];
 
 /** Paths whose readers look first whether they exist. */
 export const optionalPaths = [
   "/etc/default/kubelet",
+  "/etc/lokomotive/etcd-rejoin.env",
+  "/etc/lokomotive/proxy.env",
   "/run/lokomotive/changing",
+  "/run/lokomotive/etcd-data-lost",
+  "/var/lib/etcd/etcd-version",
+  "/var/lib/etcd/unfinished-restore",
+  "/var/lib/lokomotive/backup-error",
+  "/var/lib/lokomotive/bootkube.sha256",
   "/var/lib/etcd/joined",
   "/var/lib/etcd/kubernetes-version",
   "/var/lib/kubelet/cpu_manager_state",
@@ -85,4 +94,5 @@ export const controllerOnlyPaths = [
   "/etc/kubernetes/pki/apiserver-etcd-client.crt",
   "/etc/kubernetes/pki/apiserver-etcd-client.key",
   "/etc/kubernetes/pki/etcd/ca.crt",
+  "/etc/lokomotive/etcd-wrapper.env",
 ];

@@ -8,8 +8,8 @@ import { defaultImages } from "../../../components/versions";
 import { butaneFile, machine, PROJECT } from "./support";
 
 const BIN = "/opt/lokomotive/bin";
-const SSH = ["wait-for-delivery", "receive-plan", "apply-plan", "await-node"].map((name) => `${BIN}/${name}`);
-const OVER_SSH = [...SSH, "wait-for-delivery.service", "/etc/lokomotive/facts.env"];
+const SSH = ["wait-for-delivery", "receive-plan", "apply-plan", "await-node", "update-os"].map((name) => `${BIN}/${name}`);
+const OVER_SSH = [...SSH, "wait-for-delivery.service", "/etc/lokomotive/facts.env", "/etc/lokomotive/installation.env"];
 const AWS = [`${BIN}/aws-api`, `${BIN}/heartbeat`, "heartbeat.service"];
 const FIREWALL = ["/etc/lokomotive/firewall.nft", "host-firewall.service"];
 
@@ -25,17 +25,17 @@ const DECLARED = {
   },
   bareMetal: {
     controller: [...OVER_SSH, `${BIN}/remove-node`, "/etc/hostname"],
-    worker: [...OVER_SSH, "/etc/hostname"],
+    worker: [...OVER_SSH, `${BIN}/drain-node`, "/etc/hostname"],
   },
   equinixMetal: {
     controller: [...OVER_SSH, ...FIREWALL, `${BIN}/remove-node`, "api-address.service"],
-    worker: [...OVER_SSH, ...FIREWALL],
+    worker: [...OVER_SSH, `${BIN}/drain-node`, ...FIREWALL],
   },
 };
 
 /** The variables that hold a platform's facts. */
 const FACTS =
-  /^(NODE_FACTS_COMMAND|CLUSTER_ID|ASSET_BUCKET|AWS_\w+|HEARTBEAT_\w+|MEMBER_KEY|PLAN_KEY|AUTO_SCALING_GROUP|RESERVED_IP|ETCD_DISK_SERIAL|ETCD_ON_OWN_DISK|MAY_BOOTSTRAP_COMMAND|MANIFESTS_SHA256)=.*\n/gm;
+  /^(NODE_FACTS_COMMAND|CLUSTER_ID|ASSET_BUCKET|AWS_\w+|HEARTBEAT_\w+|MEMBER_KEY|PLAN_KEY|AUTO_SCALING_GROUP|RESERVED_IP|ETCD_DISK_SERIAL|ETCD_ON_OWN_DISK|MAY_BOOTSTRAP_COMMAND|MANIFESTS_SHA256|PERMIT_COMMAND|RECORD_COMMAND|BACKUP_KEEPS_COPY|BACKUP_UPLOAD_COMMAND)=.*\n/gm;
 /** Each cluster's own keys, and the record of everything else. */
 const OF_THE_CLUSTER = /\.(crt|key|pub)$|encryption\.yaml$|10-node-access|applied\.json$/;
 
