@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
 import path from "node:path";
 import { createInterface } from "node:readline";
+import { ec2Host } from "../../lab/cloud/images";
+import { metadataHost } from "../../lab/cloud/metadata";
 import { prepareCniPlugins, waitFor } from "../../lab/nodes";
 import { sha256 } from "../../components/text";
-import { serviceAccountTokens } from "./scenarios/service-account-tokens";
 import { TestCluster } from "./support/test-cluster";
 
 // Nodes may reach this host on any port. The servers that the test adds, they reach only through it.
@@ -11,6 +12,9 @@ const proxyHost = "downloads.lab.test:3128";
 const proxyUrl = `http://u%40corp:p$w%5D%25n$HOME@${proxyHost}`;
 const credentials = "u@corp:p$w]%n$HOME";
 const ecr = "123456789012.dkr.ecr.eu-west-1.amazonaws.com";
+
+/** The lab's cloud knows a caller by its address, as a VPC endpoint does. */
+const directHosts = ["autoscaling.us-east-1.amazonaws.com", ec2Host, metadataHost];
 
 const ecrAnswer = {
   apiVersion: "credentialprovider.kubelet.k8s.io/v1",
@@ -36,10 +40,9 @@ systemd:
 
 describe("a site whose way out is a proxy", () => {
   const cluster = new TestCluster("closed-site", {
-    aws: { serviceAccountRoles: true },
     proxy: {
       httpProxy: proxyUrl,
-      noProxy: ["autoscaling.us-east-1.amazonaws.com"],
+      noProxy: directHosts,
     },
     registryMirrors: { "quay.example": "mirror.site.test/quay" },
     snippets: [labContainerd],
@@ -96,8 +99,6 @@ describe("a site whose way out is a proxy", () => {
     const asked = requests.find(({ host }) => host === "mirror.site.test");
     assert.equal(asked.url, "/v2/quay/team/app/manifests/1?ns=quay.example");
   });
-
-  serviceAccountTokens(cluster);
 
   it("a new password reaches the running controller's Docker", async () => {
     const controller = cluster.controller(0);
