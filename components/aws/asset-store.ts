@@ -4,9 +4,9 @@ import { childName, typeToken } from "../engine/naming";
 import { after } from "../engine/ordering";
 import { listAssets, readAsset } from "../node/files";
 import { PREFIXES, scriptKey } from "./bucket-layout";
-import { tlsOnlyPolicy } from "./bucket-policy";
 import { cloudName } from "./context";
 import { letAutoScalingUse } from "./disk-key";
+import { lockDown } from "./private-bucket";
 import { aws } from "./sdk";
 import { objectAt } from "./store";
 
@@ -32,35 +32,23 @@ const LIFECYCLE_RULES = [
 
 /** The bucket's name, which is known to its users only once it is locked down. */
 function createBucket(name: string, args: AssetStoreArgs, parent: pulumi.Resource): pulumi.Output<string> {
-  const child = { parent };
-  const { id: bucket, arn } = new aws.s3.Bucket(
+  const bucket = new aws.s3.Bucket(
     name,
     { bucket: cloudName(args.clusterId, "assets"), forceDestroy: true, tags: args.tags },
     { parent, protect: args.deletionProtection },
   );
-  const blocked = new aws.s3.BucketPublicAccessBlock(
+  const settings = lockDown(
     name,
-    { bucket, blockPublicAcls: true, blockPublicPolicy: true, ignorePublicAcls: true, restrictPublicBuckets: true },
-    child,
-  );
-  const versioning = new aws.s3.BucketVersioning(
-    name,
-    { bucket, versioningConfiguration: { status: "Enabled" } },
-    child,
-  );
-  const rules = [{ applyServerSideEncryptionByDefault: { sseAlgorithm: "AES256" } }];
-  const encryption = new aws.s3.BucketServerSideEncryptionConfiguration(name, { bucket, rules }, child);
-  const policy = new aws.s3.BucketPolicy(
-    name,
-    { bucket, policy: arn.apply(tlsOnlyPolicy) },
-    { ...child, dependsOn: blocked },
+    bucket,
+    { applyServerSideEncryptionByDefault: { sseAlgorithm: "AES256" } },
+    { parent },
   );
   new aws.s3.BucketLifecycleConfiguration(
     name,
-    { bucket, rules: LIFECYCLE_RULES },
-    { ...child, dependsOn: versioning },
+    { bucket: bucket.id, rules: LIFECYCLE_RULES },
+    { parent, dependsOn: settings },
   );
-  return after([blocked, versioning, encryption, policy], bucket);
+  return after(settings, bucket.id);
 }
 
 /** The default key policy stays: naming principals would lock out colleagues and CI. */

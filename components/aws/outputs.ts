@@ -56,6 +56,8 @@ export interface AwsOutputs {
   bucket: pulumi.Output<string>;
   /** The KMS key under which the controllers' configs are stored. */
   kmsKeyArn: pulumi.Output<string>;
+  /** The bucket that holds etcd's backups, and outlives the cluster. Absent without backups. */
+  backupBucket?: pulumi.Output<string>;
   /** The API's balancer. */
   apiBalancer: AwsBalancerOutputs;
   /** The ingress balancer. Absent without `aws.ingress`. */

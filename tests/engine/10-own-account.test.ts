@@ -198,48 +198,63 @@ describe("a cluster in the user's VPC, bucket and key, behind an internal API", 
     });
   });
 
-  it("takes new tags without a roll, and keeps the autoscaler's size through a refresh", async () => {
-    await configure({ team: "b" });
-    const { steps } = await stack.up({ skipPreview: true, args: ["--refresh"] });
-    assert.deepEqual(
-      steps.filter(({ op }) => op !== "update" && op !== "refresh"),
-      [],
-    );
-    const { DesiredCapacity, Tags } = await groupOf("batch");
-    assert.deepEqual([DesiredCapacity, tagsOf(Tags).team], [2, "b"]);
-    assert.equal(tagsOf(Tags)["k8s.io/cluster-autoscaler/node-template/label/work"], "batch");
-    assert.deepEqual([await refreshesOf("batch"), await refreshesOf("web")], [[], []]);
-  });
-
-  it("holds a removed pool's worker until it has drained, and touches nothing else", async () => {
-    const [{ InstanceId }] = (await groupOf("web")).Instances;
-    await configure({ team: "b", withoutWeb: true });
+  describe("after an update that removes a pool and changes a tag", () => {
     const drained = [];
-    const { steps } = await whileGroupsLive(stack.up({ skipPreview: true }), async (member) => {
-      const answer = { LifecycleHookName: "terminate", LifecycleActionResult: "CONTINUE" };
-      await aws.autoScaling.completeLifecycleAction({ ...member, ...answer });
-      drained.push(member.InstanceId);
+    let worker, steps;
+    before(async () => {
+      [{ InstanceId: worker }] = (await groupOf("web")).Instances;
+      await configure({ team: "b", withoutWeb: true });
+      ({ steps } = await whileGroupsLive(stack.up({ skipPreview: true, args: ["--refresh"] }), async (member) => {
+        const answer = { LifecycleHookName: "terminate", LifecycleActionResult: "CONTINUE" };
+        await aws.autoScaling.completeLifecycleAction({ ...member, ...answer });
+        drained.push(member.InstanceId);
+      }));
     });
-    assert.deepEqual([drained, await groupOf("web")], [[InstanceId], undefined]);
-    assert.deepEqual(
-      steps.filter(({ type, name }) => !type.startsWith("pulumi") && !name.startsWith("prod/web")),
-      [],
-    );
+
+    it("has held that pool's worker until it had drained", async () => {
+      assert.deepEqual([drained, await groupOf("web")], [[worker], undefined]);
+    });
+
+    it("has replaced and rolled nothing else", async () => {
+      const others = steps.filter(({ name }) => !name.startsWith("prod/web"));
+      assert.deepEqual(
+        others.filter(({ op }) => op !== "update" && op !== "refresh"),
+        [],
+      );
+      assert.deepEqual(await refreshesOf("batch"), []);
+    });
+
+    it("keeps the autoscaler's size and its tags, beside the new one", async () => {
+      const { DesiredCapacity, Tags } = await groupOf("batch");
+      const { team, "k8s.io/cluster-autoscaler/node-template/label/work": work } = tagsOf(Tags);
+      assert.deepEqual([DesiredCapacity, team, work], [2, "b", "batch"]);
+    });
   });
 
-  it("is destroyed though its workers never finish draining, and leaves the user's things as they were", async () => {
+  describe("when it is destroyed, and its workers never finish draining", () => {
     const held = new Set();
-    await whileGroupsLive(stack.destroy({ skipPreview: true }), ({ InstanceId }) => held.add(InstanceId));
-    assert.equal(held.size, 2);
-    assert.deepEqual(await theirs(), untouched);
-  });
+    before(async () => {
+      // The pool's own hook, with its minute of grace cut short.
+      const group = await groupOf("batch");
+      const { LifecycleHooks } = await aws.autoScaling.describeLifecycleHooks({
+        ...group,
+        LifecycleHookNames: ["terminate"],
+      });
+      await aws.autoScaling.putLifecycleHook({ ...group, ...LifecycleHooks[0], HeartbeatTimeout: 10 });
+      await whileGroupsLive(stack.destroy({ skipPreview: true }), ({ InstanceId }) => held.add(InstanceId));
+    });
 
-  it("called nothing that the manual's policy lacks", async () => {
-    const ofTheProgram =
-      /^(iam:(Create|Delete|Get|List)Policy|route53:(Create|Delete)HostedZone|route53:.*(Tags|DNSSEC))/;
-    assert.deepEqual(
-      (await undocumentedActions(aws)).filter((action) => !ofTheProgram.test(action)),
-      [],
-    );
+    it("gives them their time, and then ends", async () =>
+      assert.deepEqual([held.size, await stack.export()], [2, []]));
+
+    it("leaves the user's VPC, bucket and key as they were", async () => assert.deepEqual(await theirs(), untouched));
+
+    it("has called nothing that the manual's policy lacks", async () => {
+      const ofTheProgram = /^(iam:(Create|Delete|Get|List)Policy|route53:(Create|Delete)HostedZone|route53:.*DNSSEC)/;
+      assert.deepEqual(
+        (await undocumentedActions(aws)).filter((action) => !ofTheProgram.test(action)),
+        [],
+      );
+    });
   });
 });
