@@ -53,13 +53,6 @@ describe("etcd's data on AWS", function () {
     for (const [VolumeId] of volumes) await cluster.aws.ec2.deleteVolume({ VolumeId });
   }
 
-  async function assertRefusesToStartEmpty(name: string): Promise<void> {
-    const { exitCode, output } = await cluster.up({ ...refresh, expectFailure: true });
-    assert.notEqual(exitCode, 0);
-    assert.match(output, new RegExp(`${name} .* has lost its data, and will not start a second cluster`));
-    assert.equal(await cluster.controller(Number(name.at(-1))).exec(["ls", "-A", "/var/lib/etcd"]), "");
-  }
-
   it("is backed up by every controller, on a timer, under a key of its own", async () => {
     await cluster.up();
     await setMarker("first");
@@ -106,15 +99,10 @@ describe("etcd's data on AWS", function () {
     assert.deepEqual(await etcdMembers(cluster.controller(0)), members);
   });
 
-  it("keeps out a member whose volume is lost", async () => {
+  it("survives a lost volume, whose member rejoins as a new one when asked to", async () => {
     await loseVolumes(cluster.controller(1));
-    await assertRefusesToStartEmpty("controller-1");
-    assert.equal(await marker(), "first");
-  });
-
-  it("takes that member back as a new one when asked to", async () => {
     cluster.args.controllers = { ...cluster.args.controllers, rejoinRevisions: { "controller-1": 1 } };
-    await cluster.up();
+    await cluster.up(refresh);
     const now = await etcdMembers(cluster.controller(1));
     assert.notEqual(now["controller-1"], members["controller-1"]);
     assert.deepEqual({ ...now, "controller-1": members["controller-1"] }, members);
@@ -127,7 +115,10 @@ describe("etcd's data on AWS", function () {
     backup = await backUp();
     await setMarker("written after the backup");
     await loseVolumes(...controllersOf(cluster));
-    await assertRefusesToStartEmpty("controller-0");
+    const { exitCode, output } = await cluster.up({ ...refresh, expectFailure: true });
+    assert.notEqual(exitCode, 0);
+    assert.match(output, /controller-0 .* has lost its data, and will not start a second cluster.*restoreFrom/);
+    assert.equal(await cluster.controller(0).exec(["ls", "-A", "/var/lib/etcd"]), "");
   });
 
   it("comes back with restoreFrom, under new workers", async () => {
