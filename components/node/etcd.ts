@@ -4,8 +4,6 @@ import { backupFiles, type Keeper, keeperOf } from "./etcd-backups";
 import { type NodeFile, plainFile, script } from "./files";
 import type { SharedSettings } from "./settings";
 
-export { permitPath, rejoinRequest, restoreRequest } from "./etcd-backups";
-
 export const ETCD_USER = 232;
 
 /** What is the same for every member. */
