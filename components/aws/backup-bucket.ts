@@ -6,6 +6,7 @@ import type { SettingsSpec } from "../cluster/schema";
 import { childName } from "../engine/naming";
 import { after } from "../engine/ordering";
 import { allow, policy } from "./iam";
+import { lockDown } from "./private-bucket";
 import { aws } from "./sdk";
 
 export interface BackupBucketArgs {
@@ -17,36 +18,6 @@ export interface BackupBucketArgs {
   writer: pulumi.Output<string>;
   tags: Tags;
   deletionProtection: boolean;
-}
-
-function tlsOnlyPolicy(bucketArn: string): string {
-  return policy({
-    Effect: "Deny",
-    Principal: "*",
-    Action: "s3:*",
-    Resource: [bucketArn, `${bucketArn}/*`],
-    Condition: { Bool: { "aws:SecureTransport": "false" } },
-  });
-}
-
-/** Makes a bucket private, versioned, encrypted and closed to plain HTTP. Gives what must precede its first object. */
-export function lockDown(
-  name: string,
-  { id: bucket, arn }: sdk.s3.Bucket,
-  encryption: sdk.types.input.s3.BucketServerSideEncryptionConfigurationRule,
-  opts: pulumi.CustomResourceOptions,
-): pulumi.Resource[] {
-  const blocked = new aws.s3.BucketPublicAccessBlock(
-    name,
-    { bucket, blockPublicAcls: true, blockPublicPolicy: true, ignorePublicAcls: true, restrictPublicBuckets: true },
-    opts,
-  );
-  new aws.s3.BucketPolicy(name, { bucket, policy: arn.apply(tlsOnlyPolicy) }, { ...opts, dependsOn: blocked });
-  return [
-    blocked,
-    new aws.s3.BucketVersioning(name, { bucket, versioningConfiguration: { status: "Enabled" } }, opts),
-    new aws.s3.BucketServerSideEncryptionConfiguration(name, { bucket, rules: [encryption] }, opts),
-  ];
 }
 
 /** An overwritten backup is kept as long as any other, so that no controller can be rid of one early. */

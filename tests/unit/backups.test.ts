@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { resolved } from "../../cli/mock-run";
 import { restoreRequest } from "../../components/node/etcd-backups";
 import { bareMetal, decoded, deploy, planFiles, problemsOf, warningsOf } from "./metal/support";
 import { MockStack, newCluster, TEN_LINES, tenLineStack, Update } from "./support/mock-stack";
@@ -68,7 +69,7 @@ describe("etcd on AWS", () => {
     [...CONTROLLERS, "general"].filter((node) => from.userData(node) !== to.userData(node));
 
   it("names a backup bucket that outlives the cluster with its key, and then stops expiring", async () => {
-    const name = await new Promise((resolve) => first.result.aws.backupBucket.apply(resolve));
+    const name = await resolved(first.result.aws.backupBucket);
     assert.equal(name, backups(first, "Bucket").inputs.bucket);
     assert.equal(backups(first, "Bucket").inputs.forceDestroy, false);
     const gone = first.resources.filter(({ name, retainOnDelete }) => name === "prod/backups" && !retainOnDelete);
@@ -138,7 +139,8 @@ describe("etcd on AWS", () => {
   describe("with restoreFrom", () => {
     const args = onAws({ restoreFrom: ` ${BACKUP}\r\n` });
     const missing = (inputs) => {
-      if (inputs.bucket === "old-backups") throw new Error("reading S3 Object: couldn't find resource");
+      if (inputs.bucket === "old-backups")
+        throw Object.assign(new Error(), { details: "reading S3 Object: couldn't find resource" });
     };
 
     it("copies the backup before any controller changes, and replaces the workers", async () => {
@@ -152,9 +154,6 @@ describe("etcd on AWS", () => {
     it("disturbs nothing when it is removed again", async () => {
       const fork = stack.fork();
       const restored = await fork.up(args);
-      // The mocks keep the first value of an ignored input, where the engine keeps the last.
-      const urn = restored.one("RandomId", "prod/last-restore").urn;
-      fork["firstInputs"].set(urn, restored.one("RandomId", "prod/last-restore").inputs);
       const removed = await fork.up(TEN_LINES);
       assert.deepEqual([restarts(restored, removed), replaced(restored, removed)], [[], []]);
     });
@@ -181,7 +180,7 @@ describe("a backup store off AWS", () => {
     assert.match(settings, /^BACKUP_UPLOAD_COMMAND="backup-store upload backups\/k\/"$/m);
     assert.match(settings, /^STORE_SECRET_ACCESS_KEY=s3cr3t-key$/m);
     assert.doesNotMatch(Object.values(planFiles(commands["k/w1/worker"].inputs.stdin)).join(), /s3cr3t/);
-    const served = await new Promise<object>((resolve) => cluster.bareMetal.bootFiles.apply(resolve));
+    const served = await resolved<object>(cluster.bareMetal.bootFiles);
     assert.doesNotMatch(decoded(Object.values(served).join()), /s3cr3t/);
   });
 });
