@@ -31,16 +31,18 @@ export const equinixMetal = (more = {}, platform = {}) => ({
 export async function deploy(args, stack = new MockStack()) {
   const options = new Map();
   const remember = ({ type, name, opts, resource }) => void options.set(`${type} ${name}`, { ...opts, resource });
-  const { result: cluster, resources } = await stack.run(
-    () => new LokomotiveCluster("k", args, { transformations: [remember] }),
-  );
+  const {
+    result: cluster,
+    resources,
+    warnings,
+  } = await stack.run(() => new LokomotiveCluster("k", args, { transformations: [remember] }));
   const ofType = (kind) =>
     Object.fromEntries(
       resources
         .filter(({ type }) => type.endsWith(`:${kind}`))
         .map(({ type, name, inputs }) => [name, { inputs, options: options.get(`${type} ${name}`) }]),
     );
-  return { cluster, resources, ofType, stack };
+  return { cluster, resources, ofType, stack, warnings };
 }
 
 /** Each SSH step, with the steps that it waits for. */
