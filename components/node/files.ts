@@ -23,7 +23,13 @@ export interface NodeUnit {
 
 const ASSETS = path.join(path.dirname(require.resolve("pulumi-lokomotive/package.json")), "assets");
 
-export const readAsset = (name: string): string => readFileSync(path.join(ASSETS, name), "utf8");
+const texts = new Map<string, string>();
+
+export function readAsset(name: string): string {
+  if (!texts.has(name)) texts.set(name, readFileSync(path.join(ASSETS, name), "utf8"));
+  return texts.get(name)!;
+}
+
 export const listAssets = (folder: string): string[] => readdirSync(path.join(ASSETS, folder)).sort();
 
 const WRAPPERS: Record<string, string> = { "kubelet-wrapper": FILES.kubeletWrapper, "etcd-wrapper": FILES.etcdWrapper };
