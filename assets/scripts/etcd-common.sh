@@ -70,8 +70,8 @@ try() {
 
 # The kubelet starts them again, and they forget what they had read from the API.
 kill_system_containers() {
-  local id filter='labels."io.kubernetes.pod.namespace"==kube-system,labels."io.cri-containerd.kind"==container'
-  for id in $(ctr --namespace k8s.io containers list --quiet "$filter"); do
-    ctr --namespace k8s.io tasks kill --signal SIGKILL "$id" 2>/dev/null || true
-  done
+  local id ids filter='labels."io.kubernetes.pod.namespace"==kube-system,labels."io.cri-containerd.kind"==container'
+  ids=$(ctr --namespace k8s.io containers list --quiet "$filter")
+  # Some have ended already.
+  for id in $ids; do ctr --namespace k8s.io tasks kill --signal SIGKILL "$id" 2>/dev/null || true; done
 }

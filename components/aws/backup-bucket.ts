@@ -47,10 +47,7 @@ export function createBackupBucket(
     { bucket: pulumi.interpolate`${clusterId}-backups-${hex}`, forceDestroy: backups.deleteOnDestroy, tags },
     precious,
   );
-  const encryption = {
-    applyServerSideEncryptionByDefault: { sseAlgorithm: "aws:kms", kmsMasterKeyId: keyArn },
-    bucketKeyEnabled: true,
-  };
+  const encryption = { applyServerSideEncryptionByDefault: { sseAlgorithm: "aws:kms", kmsMasterKeyId: keyArn } };
   const settings = lockDown(name, bucket, encryption, kept);
   // It goes with the cluster, whose last backups must not expire once no new ones come.
   new aws.s3.BucketLifecycleConfiguration(

@@ -10,6 +10,7 @@ import { MachinePreviews } from "../engine/machine-previews";
 import { childName, typeToken } from "../engine/naming";
 import { after, once } from "../engine/ordering";
 import { changedSinceCreation, recordAtCreation } from "../engine/record";
+import { checkEtcd } from "../etcd/checks";
 import { etcdOrders } from "../etcd/settings";
 import { pointerTo } from "../node/config";
 import { machineId } from "../node/plan";
@@ -77,6 +78,7 @@ export class ControllerPool extends pulumi.ComponentResource {
       subject,
       missingArguments(args, ["aws", "kmsKeyArn", "apiTargetGroupArn", ...names.map((each) => `files.${each}`)]),
     );
+    refuse(subject, checkEtcd({ ...spec, aws: args.aws }).problems);
     super(typeToken("ControllerPool"), name, {}, opts);
     const audited = auditPool(name, { spec, path: "controllers", tags: args.aws.tags, parent: opts?.parent }, this);
     const { controllers: pool } = spec;

@@ -1,23 +1,26 @@
+import { controllerNames } from "../aws/pool-shape";
 import { when } from "../cluster/checks";
 import { plainPart } from "../cluster/read";
-import type { ClusterSpec } from "../cluster/schema";
-import { controllerNames } from "../aws/pool-shape";
+import type { PoolsSpec } from "../cluster/schema";
 import type { Findings, Problem } from "../problems";
 import { isController, machinesOf } from "../ssh/machines";
 import { minorOf } from "../versions";
 import { etcdSetup } from "./settings";
 import { NEWEST_ETCD_MINOR, versionInTag } from "./versions";
 
+/** A cluster, or a `ControllerPool` on its own. */
+type Spec = PoolsSpec & { aws?: object };
+
 /** The flags that would part a member from its data, its peers or its certificates, each with the reason. */
 const OWNED_FLAGS: [RegExp, string][] = [
   [/^(data-dir|wal-dir|config-file)$/, "the data and its settings must be where backups and restores look for them"],
   [/^(name|initial-cluster.*|discovery.*|force-new-cluster.*)$/, "the members follow from `controllers`"],
-  [/^(listen-(client|peer|metrics)-urls|(initial-)?advertise-.*-urls)$/, "peers and health checks use these addresses"],
+  [/^(listen|advertise|initial-advertise)-.*-urls$/, "peers and health checks use these addresses"],
   [/^(peer-)?(cert-file|key-file|trusted-ca-file|client-cert-auth|auto-tls)$/, "the package issues the certificates"],
   [/^(logger|version|help)$/, "etcd would not start with it"],
 ];
 
-function checkFlags(spec: ClusterSpec, minor: number): Problem[] {
+function checkFlags(spec: Spec, minor: number): Problem[] {
   return Object.keys(spec.etcd.extraArgs).flatMap((flag) => {
     const path = `etcd.extraArgs.${flag}`;
     const reason = OWNED_FLAGS.find(([pattern]) => pattern.test(flag))?.[1];
@@ -33,7 +36,7 @@ function checkFlags(spec: ClusterSpec, minor: number): Problem[] {
   });
 }
 
-function checkBackups({ aws, backups, restoreFrom }: ClusterSpec): Problem[] {
+function checkBackups({ aws, backups, restoreFrom }: Spec): Problem[] {
   const from = plainPart(restoreFrom);
   if (aws) {
     return [
@@ -51,7 +54,7 @@ function checkBackups({ aws, backups, restoreFrom }: ClusterSpec): Problem[] {
   ];
 }
 
-function checkRejoins(spec: ClusterSpec): Problem[] {
+function checkRejoins(spec: Spec): Problem[] {
   const machines = machinesOf(spec).filter(isController);
   const names = spec.aws ? controllerNames(spec.controllers) : machines.map(({ name }) => name);
   return Object.entries(spec.controllers.rejoinRevisions ?? {}).flatMap(([name, revision]) => {
@@ -65,7 +68,7 @@ function checkRejoins(spec: ClusterSpec): Problem[] {
   });
 }
 
-export function checkEtcd(spec: ClusterSpec): Findings {
+export function checkEtcd(spec: Spec): Findings {
   const { version } = etcdSetup(spec);
   const minor = version === undefined ? 0 : minorOf(version);
   const tagged = versionInTag(spec.images.etcd ?? "");

@@ -174,8 +174,11 @@ describe("etcd's data on AWS", function () {
     await setMarker("second");
     cluster.args.restoreFrom = await backUp();
     await setMarker("written after the backup");
+    const apiServer = () => cluster.controller(0).exec(["pidof", "kube-apiserver"]);
+    const withStaleCaches = await apiServer();
     await cluster.up();
     assert.equal(await marker(), "second");
+    assert.notEqual(await apiServer(), withStaleCaches);
     await cluster.controller(0).exec(["grep", "-rq", "written after the backup", "/var/lib/etcd/set-aside"]);
   });
 
