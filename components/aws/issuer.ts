@@ -3,13 +3,13 @@ import { issuerDocuments, KEY_SET_PATH } from "../bootkube/issuer";
 import type { Tags } from "../cluster/resolve";
 import { childName, typeToken } from "../engine/naming";
 import { after } from "../engine/ordering";
+import { createAccountRole } from "./account-role";
 import { tlsOnlyPolicy } from "./bucket-policy";
 import { cloudName, type Location } from "./context";
 import { ebsCsiPolicy } from "./ebs-csi-policy";
 import { allow } from "./iam";
 import type { AwsIssuerOutputs } from "./outputs";
 import { aws } from "./sdk";
-import { createAccountRole } from "./service-account-role";
 import { EBS_CSI_ACCOUNT, STS_AUDIENCE } from "./web-identity";
 
 const ISSUER_KEYS = [".well-known/openid-configuration", KEY_SET_PATH];

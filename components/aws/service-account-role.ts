@@ -1,16 +1,14 @@
-import * as pulumi from "@pulumi/pulumi";
+import type * as pulumi from "@pulumi/pulumi";
 import * as is from "../cluster/fields";
 import { tags as tagsField } from "../cluster/node-fields";
 import { input } from "../cluster/outputs";
 import { readArguments } from "../cluster/read";
-import { mergedTags } from "../cluster/resolve";
 import { inputError } from "../engine/failure";
+import { createAccountRole } from "./account-role";
 import { cloudName } from "./context";
-import { attachPolicies, policy } from "./iam";
-import type { AwsIssuerOutputs, AwsOutputs } from "./outputs";
+import type { AwsOutputs } from "./outputs";
 import { awsPoolFields } from "./schema";
-import { aws } from "./sdk";
-import { roleVariables, STS_AUDIENCE, TOKEN_MOUNT, TOKEN_VOLUME } from "./web-identity";
+import type { TOKEN_MOUNT, TOKEN_VOLUME } from "./web-identity";
 
 /** A `LokomotiveCluster`. */
 export interface ClusterWithIssuer extends pulumi.Resource {
@@ -63,48 +61,6 @@ const schema = is.section({
   policyArns: awsPoolFields.policyArns,
   tags: input(tagsField).default({}),
 });
-
-function trustPolicy(url: string, providerArn: string, subject: string): string {
-  const issuer = new URL(url).host;
-  return policy({
-    Effect: "Allow",
-    Action: "sts:AssumeRoleWithWebIdentity",
-    Principal: { Federated: providerArn },
-    Condition: { StringEquals: { [`${issuer}:sub`]: subject, [`${issuer}:aud`]: STS_AUDIENCE } },
-  });
-}
-
-export function createAccountRole(
-  name: string,
-  args: Omit<ServiceAccountRoleArgs, "cluster"> & { issuer: AwsIssuerOutputs; roleName: pulumi.Output<string> },
-  opts: pulumi.CustomResourceOptions,
-): ServiceAccountRole {
-  const { issuer } = args;
-  const subject = pulumi.interpolate`system:serviceaccount:${args.namespace}:${args.serviceAccount}`;
-  const role = new aws.iam.Role(
-    name,
-    {
-      name: args.roleName,
-      assumeRolePolicy: pulumi
-        .all([issuer.url, issuer.providerArn, subject])
-        .apply((known) => trustPolicy(known[0], known[1], known[2])),
-      permissionsBoundary: issuer.permissionsBoundary,
-      tags: mergedTags(issuer.tags, args.tags ?? {}),
-    },
-    opts,
-  );
-  if (args.policy !== undefined) {
-    new aws.iam.RolePolicy(name, { name: "rights", role: role.name, policy: args.policy }, { parent: role });
-  }
-  attachPolicies(name, role.name, args.policyArns, role);
-  return {
-    arn: role.arn,
-    name: role.name,
-    volume: structuredClone(TOKEN_VOLUME),
-    volumeMount: { ...TOKEN_MOUNT },
-    env: pulumi.all([role.arn, issuer.region]).apply(([arn, region]) => roleVariables(arn, region)),
-  };
-}
 
 /** Makes an IAM role that only the pods of one service account can take. It uses the cluster's providers, tags and boundary. */
 export function serviceAccountRole(

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { inventory, LaunchedNode, readBucket, readObject, splitUrl } from "../../lab/local-aws";
+import { LaunchedNode, readBucket, readObject, splitUrl } from "../../lab/local-aws";
 import { Cluster, sharedCluster } from "./support/cluster";
 import { configOf, urlsIn } from "./support/ignition";
 import { unfold } from "./support/unfold";
@@ -71,8 +71,7 @@ describe("the nodes' roles, with IAM enforced @ci", () => {
   });
 
   it("keeps the controllers' configs under the cluster's own KMS key", async () => {
-    const [KeyId] = (await inventory(cluster.aws)).keys;
-    const KeyArn = (await cluster.aws.kms.describeKey({ KeyId })).KeyMetadata.Arn;
+    const KeyArn = (await cluster.keyFor("Controller configs")).Arn;
     const keys = [...objects.keys()].filter((key) => key.startsWith("controllers/"));
     assert.equal(keys.length, 6);
     for (const Key of keys) {

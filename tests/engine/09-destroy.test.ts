@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { inventory } from "../../lab/local-aws";
 import { Cluster, sharedCluster } from "./support/cluster";
+import { undocumentedActions } from "./support/permissions";
 
 describe("pulumi destroy @ci", () => {
   let cluster: Cluster;
@@ -20,14 +21,25 @@ describe("pulumi destroy @ci", () => {
     });
   }
 
-  it("leaves nothing once deletionProtection is off, though the cluster is not healthy", async () => {
+  it("leaves only the backups once deletionProtection is off, though the cluster is not healthy", async () => {
+    const Bucket = (await inventory(cluster.aws)).buckets.find((name) => name.includes("-backups-"));
+    const backup = { Bucket, Key: "backup.tar.gz" };
+    await cluster.aws.s3.putObject({ ...backup, Body: "etcd" });
+    const { KeyId } = await cluster.keyFor("etcd backups");
+
     await cluster.configure({ deletionProtection: false, waitForReady: true, readyTimeout: "10s" });
     const { exitCode, output } = await cluster.stack.up({ skipPreview: true, expectFailure: true });
     assert.notEqual(exitCode, 0);
     assert.match(output, /controller-0 \(i-\w+\) has never reported.*aws ec2 get-console-output/);
+    assert.ok(output.includes(`s3://${Bucket}`));
 
     await cluster.stack.destroy({ skipPreview: true });
     assert.deepEqual(await cluster.stack.export(), []);
-    assert.deepEqual(await inventory(cluster.aws), cluster.emptyAccount);
+    assert.deepEqual(await inventory(cluster.aws), { ...cluster.emptyAccount, buckets: [Bucket], keys: [KeyId] });
+    assert.equal(await (await cluster.aws.s3.getObject(backup)).Body.transformToString(), "etcd");
+  });
+
+  it("has called nothing, from the first `up` on, that the manual's policy lacks", async () => {
+    assert.deepEqual(await undocumentedActions(cluster.aws), []);
   });
 });

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
 import { resolved } from "../../cli/mock-run";
-import { serviceAccountRole } from "../../components/aws/service-account-role";
+import { serviceAccountRole } from "../../components";
 import { MockStack, newCluster } from "./support/mock-stack";
 import { allText, LEAST, problemsOf, statementsOf } from "./support/aws";
 

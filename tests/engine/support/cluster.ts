@@ -103,6 +103,13 @@ export class Cluster {
     return [...Versions, ...DeleteMarkers].map(({ Key, VersionId }) => `${Key} ${VersionId}`).sort();
   }
 
+  /** The KMS key whose description begins so. */
+  async keyFor(purpose: string) {
+    const { keys } = await inventory(this.aws);
+    const all = await Promise.all(keys.map(async (KeyId) => (await this.aws.kms.describeKey({ KeyId })).KeyMetadata));
+    return all.find(({ Description }) => Description.startsWith(purpose));
+  }
+
   /** All that exists in the account. */
   async snapshot() {
     const { LaunchTemplates } = await this.aws.ec2.describeLaunchTemplates({});
