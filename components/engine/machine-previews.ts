@@ -3,7 +3,7 @@
 import { createHmac } from "node:crypto";
 import * as pulumi from "@pulumi/pulumi";
 import * as random from "@pulumi/random";
-import { EFFECTS, filesByEffect, filesOfConfig } from "../node/effects";
+import { EFFECTS, type FileGroups, filesByEffect, filesOfConfig } from "../node/effects";
 import { mapValues } from "../text";
 import { childName, typeToken } from "./naming";
 
@@ -27,8 +27,8 @@ export class MachinePreviews {
    * @param delivery What hands it the plan. Until that has succeeded, the next preview shows the change again.
    */
   machine(name: string, plan: pulumi.Input<string>, delivery: pulumi.Resource, others: OtherEffects = {}): void {
-    const files = pulumi.output(plan).apply((text) => filesByEffect(JSON.parse(text)));
-    const effects = EFFECTS.map((effect) => [effect, this.digests(files[effect])]);
+    const digests = this.digests(plan, (text) => filesByEffect(JSON.parse(text)));
+    const effects = EFFECTS.map((effect) => [effect, digests[effect]]);
     this.register("Machine", name, { ...others, ...Object.fromEntries(effects) }, delivery);
   }
 
@@ -38,18 +38,17 @@ export class MachinePreviews {
    * @param version Changes whenever they are.
    */
   pool(name: string, config: pulumi.Input<string>, version: pulumi.Input<unknown>, delivery: pulumi.Resource): void {
-    const files = this.digests(pulumi.output(config).apply((text) => filesOfConfig(JSON.parse(text))));
+    const { files } = this.digests(config, (text) => ({ files: filesOfConfig(JSON.parse(text)) }));
     this.register("Workers", name, { "are replaced": version, files }, delivery);
   }
 
-  private digests(files: pulumi.Output<Record<string, string>>): pulumi.Output<Record<string, string>> {
-    return pulumi.unsecret(
-      pulumi
-        .all([files, this.salt])
-        .apply(([known, salt]) =>
-          mapValues(known, (state) => createHmac("sha256", salt).update(state).digest("hex").slice(0, 8)),
-        ),
-    );
+  /** In one `apply`, since each costs memory for every machine. */
+  private digests(document: pulumi.Input<string>, groupsOf: (text: string) => FileGroups): pulumi.Output<FileGroups> {
+    const digests = pulumi.all([document, this.salt]).apply(([text, salt]) => {
+      const digest = (state: string): string => createHmac("sha256", salt).update(state).digest("hex").slice(0, 8);
+      return mapValues(groupsOf(text), (files) => mapValues(files, digest));
+    });
+    return pulumi.unsecret(digests);
   }
 
   private register(kind: string, name: string, inputs: pulumi.Inputs, dependsOn: pulumi.Resource): void {

@@ -28,8 +28,10 @@ function effectsOf({ path, restarts: units }: PlannedFile): [string, string][] {
   });
 }
 
-/** For each effect, the files that have it, each with a text that changes when the file does. */
-export function filesByEffect({ files, enabled }: Plan): Record<string, Record<string, string>> {
+/** Files under headings, each with a text that changes when the file does. */
+export type FileGroups = Record<string, Record<string, string>>;
+
+export function filesByEffect({ files, enabled }: Plan): FileGroups {
   const found = Object.fromEntries(EFFECTS.map((effect): [string, Record<string, string>] => [effect, {}]));
   for (const file of files) {
     for (const [effect, name] of effectsOf(file)) found[effect][name] = [file.mode, file.owner, file.sha512].join();
@@ -38,7 +40,7 @@ export function filesByEffect({ files, enabled }: Plan): Record<string, Record<s
   return found;
 }
 
-/** The same for a new machine, where no file has an effect of its own. */
+/** On a new machine no file has an effect of its own. */
 export function filesOfConfig({ storage, systemd, passwd }: IgnitionConfig): Record<string, string> {
   const parts = [
     ...(storage?.files ?? []).filter(({ path }) => path !== FILES.applied).map((file) => [file.path, file]),

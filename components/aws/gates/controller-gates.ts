@@ -19,8 +19,6 @@ export interface GatedController {
   name: string;
   instanceType: string;
   configHash: pulumi.Output<string>;
-  /** Its `machineId`. */
-  machine?: pulumi.Output<string>;
   /** Registers its config and instance behind `turn`, and gives the instance's id. */
   launch(turn: pulumi.Output<pulumi.Resource[]>): pulumi.Output<string>;
 }
