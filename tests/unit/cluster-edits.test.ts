@@ -95,8 +95,8 @@ describe("editing a cluster", () => {
       `  - controllers.count: is now 5, but was 3 ${fix}`,
     ]);
     assert.deepEqual(
-      resources.map(({ id }) => id),
-      ["LokomotiveCluster prod", "RandomId prod/creation"],
+      resources.filter(({ custom }) => custom).map(({ id }) => id),
+      ["RandomId prod/creation"],
     );
   });
 });

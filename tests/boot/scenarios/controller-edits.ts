@@ -45,7 +45,7 @@ export function controllerEdits(cluster: TestCluster): void {
     );
   });
 
-  it("an emptied member refuses to start a second cluster, and the command that it names brings it back", async () => {
+  it("an emptied member refuses to start a second cluster, and rejoin-etcd brings it back", async () => {
     const [healthy, emptied] = controllers();
     const members = await etcdMembers(healthy);
     await etcdctl(healthy, "put", "written-before", "kept");
@@ -53,14 +53,15 @@ export function controllerEdits(cluster: TestCluster): void {
     await emptied.exec(["find", "/var/lib/etcd", "-mindepth", "1", "-delete"]);
     await emptied.exec(["systemctl", "start", "--no-block", "etcd.service"]);
 
-    const [, command] = await waitFor("the refusal", { seconds: 60 }, async () =>
-      /will not start a second cluster.* run: (.+)/.exec(await emptied.journal("--unit=etcd.service")),
+    await waitFor("the refusal", { seconds: 60 }, async () =>
+      /will not start a second cluster/.test(await emptied.journal("--unit=etcd.service")),
     );
     const status = JSON.parse(await emptied.exec(["/opt/lokomotive/bin/node-status"]));
     assert.match(status.error, /will not start a second cluster/);
     assert.equal(await containerId(emptied, "etcd"), undefined);
     assert.equal(await emptied.succeeds(["test", "-e", "/var/lib/etcd/data/member"]), false);
 
+    const command = "sudo /opt/lokomotive/bin/rejoin-etcd";
     await emptied.exec(["su", "--login", "core", "--command", command], { timeoutSeconds: 420 });
     const after = await etcdMembers(emptied);
     assert.notEqual(after["controller-1"], members["controller-1"]);

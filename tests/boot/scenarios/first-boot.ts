@@ -111,7 +111,7 @@ export function firstBoot(cluster: TestCluster): void {
   });
 
   it("the worker's role cannot read the controller's config, which the controller's can", async () => {
-    const Bucket = (await cluster.aws.s3.listBuckets({})).Buckets[0].Name;
+    const Bucket = (await cluster.aws.s3.listBuckets({})).Buckets.find(({ Name }) => Name.endsWith("-assets")).Name;
     const { Contents } = await cluster.aws.s3.listObjectsV2({ Bucket, Prefix: "controllers/" });
     const read = ["/opt/lokomotive/bin/aws-api", "get", Contents.find(({ Key }) => Key.endsWith(".ign")).Key];
     assert.match(await controller.exec(read), /"ignition"/);
