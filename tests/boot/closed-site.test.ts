@@ -45,6 +45,7 @@ describe("a site whose way out is a proxy", () => {
       noProxy: directHosts,
     },
     registryMirrors: { "quay.example": "mirror.site.test/quay" },
+    scheduler: { extraArgs: { vmodule: "a$(B)$$c=2" } },
     snippets: [labContainerd],
     downloads: {
       ecrCredentialProvider: { amd64: { url: "https://files.site.test/ecr", sha256: sha256(ecrProvider) } },
@@ -98,6 +99,12 @@ describe("a site whose way out is a proxy", () => {
     await assert.rejects(cluster.workers[0].exec(["env", `HTTPS_PROXY=${proxyUrl}`, ...pull]));
     const asked = requests.find(({ host }) => host === "mirror.site.test");
     assert.equal(asked.url, "/v2/quay/team/app/manifests/1?ns=quay.example");
+  });
+
+  it("an extra argument that holds $ reaches its static pod as it was typed", async () => {
+    const controller = cluster.controller(0);
+    const id = await controller.exec(["pgrep", "--exact", "kube-scheduler"]);
+    assert.ok((await controller.exec(["cat", `/proc/${id}/cmdline`])).split("\0").includes("--vmodule=a$(B)$$c=2"));
   });
 
   it("a new password reaches the running controller's Docker", async () => {
