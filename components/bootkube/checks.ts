@@ -1,22 +1,32 @@
 import { when } from "../cluster/checks";
+import { seconds } from "../cluster/fields";
 import type { ClusterSpec, SettingsSpec } from "../cluster/schema";
 import type { Findings, Problem } from "../problems";
 import { FOLDERS } from "../versions";
 import { type Component, FLAG_RULES, type FlagRules } from "./flag-rules";
 import { READABLE_FOLDERS } from "./static-pods";
 
+const isUnprobed = (address: string): boolean => !["0.0.0.0", "127.0.0.1", "::"].includes(address);
+/** A node waits two minutes for the old API server to end. */
+const isBadDelay = (delay: string): boolean => !/^(0|\d+m|(\d+m)?\d+s)$/.test(delay) || seconds(delay) > 90;
+
 /** Values that would stop a component or cut it off, each with the reason and the fix. */
-const HARMFUL: [Component, string, RegExp, string][] = [
-  ["apiServer", "authorization-mode", /\bAlwaysAllow\b/, "would let anyone do anything. Grant access with RBAC"],
+const HARMFUL: [Component, string, (value: string) => boolean, string][] = [
+  [
+    "apiServer",
+    "authorization-mode",
+    (modes) => modes.includes("AlwaysAllow"),
+    "would let anyone do anything. Grant access with RBAC",
+  ],
   [
     "apiServer",
     "disable-admission-plugins",
-    /\bNodeRestriction\b/,
+    (names) => names.includes("NodeRestriction"),
     "would let a node pose as another. Leave NodeRestriction on",
   ],
-  ["apiServer", "shutdown-delay-duration", /^(?!(0|\d\ds|\ds|[1-3]m)$)/, "is not valid. Give 0s to 99s, or 1m to 3m"],
-  ["controllerManager", "bind-address", /^(?!(0\.0\.0\.0|127\.0\.0\.1|::)$)/, "would fail its probes. Give 0.0.0.0"],
-  ["scheduler", "bind-address", /^(?!(0\.0\.0\.0|127\.0\.0\.1|::)$)/, "would fail its probes. Give 0.0.0.0"],
+  ["apiServer", "shutdown-delay-duration", isBadDelay, "is not valid. Give a duration from 0s to 90s"],
+  ["controllerManager", "bind-address", isUnprobed, "would fail its probes. Give 0.0.0.0"],
+  ["scheduler", "bind-address", isUnprobed, "would fail its probes. Give 0.0.0.0"],
 ];
 
 const pathOf = (component: Component, flag: string): string => `${component}.extraArgs.${flag}`;
@@ -25,7 +35,7 @@ function flagProblems(component: Component, flag: string, value: string): Proble
   const { owned }: FlagRules = FLAG_RULES[component];
   const advice = owned.find(([names]) => names.test(flag))?.[1];
   if (advice) return [{ path: pathOf(component, flag), message: `cannot be set: ${advice}` }];
-  const harm = HARMFUL.find(([on, name, values]) => on === component && name === flag && values.test(value))?.[3];
+  const harm = HARMFUL.find(([on, name, isHarmful]) => on === component && name === flag && isHarmful(value))?.[3];
   const isOutOfSight =
     component !== "kubeProxy" &&
     /(^|-)(file|config)$/.test(flag) &&

@@ -34,7 +34,7 @@ const MANIFESTS: Record<string, (inputs: ManifestInputs) => object[]> = {
   "manifests/10-node-access.yaml": ({ bootstrapTokens }) => nodeAccess(bootstrapTokens),
   "manifests/11-kubelet-config.yaml": ({ shared, kubeletConfig, poolKubeletConfigs }) =>
     kubeletConfigMap(shared, kubeletConfig, poolKubeletConfigs),
-  "manifests/12-proxy.yaml": ({ proxy }) => proxySecret(proxy),
+  "manifests/12-proxy.yaml": ({ proxy, cloudProvider }) => (cloudProvider ? proxySecret(proxy) : []),
   "manifests/20-cloud-controller-manager.yaml": (inputs) => {
     const { cloudProvider, cloudConfig, cloudControllerImage = EQUINIX_CLOUD_CONTROLLER } = inputs;
     if (cloudProvider === "equinixmetal") return equinixCloudController(inputs, cloudControllerImage, cloudConfig);
