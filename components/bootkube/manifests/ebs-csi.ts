@@ -1,4 +1,4 @@
-import { EBS_CSI_ACCOUNT, roleVariables, TOKEN_MOUNT, TOKEN_VOLUME } from "../../aws/web-identity";
+import { EBS_CSI_ACCOUNT, roleVariables, TOKEN_MOUNT, TOKEN_VOLUME } from "../../web-identity";
 import type { Taint } from "../../node/settings";
 import { sortedEntries } from "../../text";
 import { minorOf } from "../../versions";
