@@ -32,7 +32,7 @@ export interface BootkubeAssetsArgs {
   adminEndpoint?: pulumi.Input<string>;
   /** Each controller's address, by name. The last by name applies the manifests. Required. */
   controllers: Record<string, pulumi.Input<string>>;
-  /** The controllers' taints, which CoreDNS tolerates. Default: none. */
+  /** The controllers' taints, which the add-ons tolerate. Default: none. */
   controllerTaints?: TaintArgs[];
   /** The Kubernetes certificates and keys, from `KubernetesTls`. Required. */
   kubernetes: KubernetesCertificates;

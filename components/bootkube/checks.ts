@@ -7,6 +7,7 @@ import { type Component, FLAG_RULES, type FlagRules } from "./flag-rules";
 import { READABLE_FOLDERS } from "./static-pods";
 
 const isUnprobed = (address: string): boolean => !["0.0.0.0", "127.0.0.1", "::"].includes(address);
+const isLostLog = (path: string): boolean => !["", "-"].includes(path) && !path.startsWith(`${FOLDERS.auditLog}/`);
 /** A node waits two minutes for the old API server to end. */
 const isBadDelay = (delay: string): boolean => !/^(0|\d+m|(\d+m)?\d+s)$/.test(delay) || seconds(delay) > 90;
 
@@ -23,6 +24,12 @@ const HARMFUL: [Component, string, (value: string) => boolean, string][] = [
     "disable-admission-plugins",
     (names) => names.includes("NodeRestriction"),
     "would let a node pose as another. Leave NodeRestriction on",
+  ],
+  [
+    "apiServer",
+    "audit-log-path",
+    isLostLog,
+    `would be lost with the container. Give a file under ${FOLDERS.auditLog}, or -`,
   ],
   ["apiServer", "shutdown-delay-duration", isBadDelay, "is not valid. Give a duration from 0s to 90s"],
   ["controllerManager", "bind-address", isUnprobed, "would fail its probes. Give 0.0.0.0"],

@@ -178,6 +178,10 @@ describe("the control plane's options", () => {
       'apiServer.extraArgs.audit-policy-file: "/etc/audit.yaml" is a file that the pod cannot see. Write it under /etc/kubernetes/config with controllers.snippets',
     ],
     [
+      flag("apiServer", "audit-log-path", "/var/log/audit.log"),
+      'apiServer.extraArgs.audit-log-path: "/var/log/audit.log" would be lost with the container. Give a file under /var/log/kubernetes, or -',
+    ],
+    [
       flag("controllerManager", "cluster-cidr"),
       "controllerManager.extraArgs.cluster-cidr: cannot be set: it follows from `network`",
     ],
