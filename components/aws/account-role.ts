@@ -4,7 +4,7 @@ import { attachPolicies, policy } from "./iam";
 import type { AwsIssuerOutputs } from "./outputs";
 import { aws } from "./sdk";
 import type { ServiceAccountRole, ServiceAccountRoleArgs } from "./service-account-role";
-import { roleVariables, STS_AUDIENCE, TOKEN_MOUNT, TOKEN_VOLUME } from "./web-identity";
+import { roleVariables, STS_AUDIENCE, TOKEN_MOUNT, TOKEN_VOLUME } from "../web-identity";
 
 function trustPolicy(url: string, providerArn: string, subject: string): string {
   const issuer = new URL(url).host;

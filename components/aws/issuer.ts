@@ -10,7 +10,7 @@ import { ebsCsiPolicy } from "./ebs-csi-policy";
 import { allow } from "./iam";
 import type { AwsIssuerOutputs } from "./outputs";
 import { aws } from "./sdk";
-import { EBS_CSI_ACCOUNT, STS_AUDIENCE } from "./web-identity";
+import { EBS_CSI_ACCOUNT, STS_AUDIENCE } from "../web-identity";
 
 const ISSUER_KEYS = [".well-known/openid-configuration", KEY_SET_PATH];
 

@@ -8,7 +8,7 @@ import { createAccountRole } from "./account-role";
 import { cloudName } from "./context";
 import type { AwsOutputs } from "./outputs";
 import { awsPoolFields } from "./schema";
-import type { TOKEN_MOUNT, TOKEN_VOLUME } from "./web-identity";
+import type { TOKEN_MOUNT, TOKEN_VOLUME } from "../web-identity";
 
 /** A `LokomotiveCluster`. */
 export interface ClusterWithIssuer extends pulumi.Resource {

@@ -2,10 +2,10 @@ import assert from "node:assert/strict";
 import * as pulumi from "@pulumi/pulumi";
 import { parse } from "yaml";
 import { clusterIdOf } from "../../components/engine/naming";
+import { LEAST } from "./support/aws";
 import { MockStack, newCluster } from "./support/mock-stack";
 import { butane, fileSnippet, sshKey } from "./support/samples";
 
-const LEAST = { kubernetesVersion: "1.36.2", aws: {} };
 const zonesOf = (update) =>
   update
     .all("Volume")
@@ -181,7 +181,10 @@ describe("a cluster's place in AWS", () => {
 
   it("uses a given VPC as it is, whatever the order of its subnets", async () => {
     const aws = { ...inVpc, privateSubnetIds: privateSubnetIds.toReversed() };
-    const built = await new MockStack().up({ ...LEAST, aws, controllers: { count: 3 } }, { given });
+    const stack = new MockStack();
+    const built = await stack.up({ ...LEAST, aws, controllers: { count: 3 } }, { given });
+    const reordered = await stack.up({ ...LEAST, aws: inVpc, controllers: { count: 3 } }, { given });
+    assert.deepEqual(reordered.changedSince(built), []);
     assert.deepEqual(
       built.resources.filter(({ kind }) => /Vpc|Subnet|Route|Gateway/.test(kind)),
       [],

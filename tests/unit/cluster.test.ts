@@ -152,6 +152,26 @@ describe("the README's cluster", () => {
     }
   });
 
+  it("has a controller's own processes use its own API server, and never the balancer", () => {
+    const kubeconfigs = Object.values<string>(built.files("controller-0")).filter((text) => /^kind: Config$/m.test(text));
+    assert.ok(kubeconfigs.length >= 3);
+    for (const text of kubeconfigs) assert.match(text, /server: https:\/\/127\.0\.0\.1:6443$/m);
+  });
+
+  it("lets the cloud controller manager make no balancer, which would block a destroy", () => {
+    assert.match(
+      Object.values(built.files("controller-2")).join("\n"),
+      /--controllers=cloud-node-controller,cloud-node-lifecycle-controller$/m,
+    );
+  });
+
+  it("changes the controllers' disks one after another, and never etcd's volumes", async () => {
+    const update = await stack.fork().up({ ...TEN_LINES, controllers: { count: 3, diskSize: 50, diskIops: 4000 } });
+    const kinds = new Set(update.changedSince(built).map((id) => id.split(" ")[0]));
+    assert.deepEqual(kinds, new Set(["BucketObjectv2", "Instance"]));
+    assert.ok(update.before(update.one("Instance", "prod/controller-2")).includes("Instance prod/controller-1"));
+  });
+
   it("keeps pods from the metadata service", () => {
     for (const { inputs } of [...built.all("Instance"), ...built.all("LaunchTemplate")]) {
       assert.deepEqual(inputs.metadataOptions, {

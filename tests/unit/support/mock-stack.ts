@@ -75,7 +75,7 @@ export class Update {
 
 export class MockStack {
   private readonly remembered = new Map();
-  private readonly firstInputs = new Map();
+  private readonly lastInputs = new Map();
 
   /** @param answers Replace the imagined cloud's answers to look-ups, by function name. */
   async attempt(program, { preview = false, empty = false, given = {}, answers = {} } = {}) {
@@ -93,9 +93,9 @@ export class MockStack {
         const id = `${kind} ${args.name}`;
         // A new prefix replaces a random value, and a replacement takes even the inputs whose changes were ignored.
         const life = request.urn + JSON.stringify(args.inputs.prefix);
-        const first = this.firstInputs.get(life) ?? args.inputs;
-        if (!preview) this.firstInputs.set(life, first);
-        const inputs = { ...args.inputs, ...Object.fromEntries(request.ignoreChanges.map((key) => [key, first[key]])) };
+        const last = this.lastInputs.get(life) ?? args.inputs;
+        const inputs = { ...args.inputs, ...Object.fromEntries(request.ignoreChanges.map((key) => [key, last[key]])) };
+        if (!preview) this.lastInputs.set(life, inputs);
         const key = id + JSON.stringify(inputs);
         const resource = { ...args, ...request, id, kind, inputs: revealed(inputs) };
         update.resources.push(resource);
@@ -154,7 +154,7 @@ export class MockStack {
   fork() {
     const copy = new MockStack();
     this.remembered.forEach((value, key) => copy.remembered.set(key, value));
-    this.firstInputs.forEach((value, key) => copy.firstInputs.set(key, value));
+    this.lastInputs.forEach((value, key) => copy.lastInputs.set(key, value));
     return copy;
   }
 }
