@@ -2,7 +2,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import path from "node:path";
 
-const ROOT = path.join(__dirname, "../../..");
+export const ROOT = path.join(__dirname, "../../..");
+const FENCED = /^( *)```(\w*)\n(.*?)^ *```$/gms;
 
 export interface CodeBlock {
   /** `page:line`, from the top of the repository. */
@@ -19,9 +20,23 @@ export function pages(): string[] {
   return [...inFolder(".", false), ...inFolder("sdk-docs", true), ...inFolder("examples", true)];
 }
 
+const textOf = (page: string): string => readFileSync(page, "utf8").replaceAll("\r\n", "\n");
+
+export const proseOf = (page: string): string => textOf(page).replace(FENCED, "");
+
+/** As GitHub makes them. */
+export function anchorsOf(page: string): string[] {
+  return [...proseOf(page).matchAll(/^#+ (.*)/gm)].map(([, heading]) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, "")
+      .replaceAll(" ", "-"),
+  );
+}
+
 export function codeBlocks(page: string, ...languages: string[]): CodeBlock[] {
-  const text = readFileSync(page, "utf8").replaceAll("\r\n", "\n");
-  return [...text.matchAll(/^( *)```(\w*)\n(.*?)^ *```$/gms)]
+  const text = textOf(page);
+  return [...text.matchAll(FENCED)]
     .filter(([, , language]) => languages.includes(language))
     .map(({ 1: indent, 3: code, index }) => ({
       place: `${path.relative(ROOT, page)}:${text.slice(0, index).split("\n").length}`,
