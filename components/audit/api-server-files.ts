@@ -1,0 +1,92 @@
+// What the API server's config files come to, under names like those of its flags.
+import type { Flags } from "./flags";
+import { type NodeFiles, Unreadable, type WrittenFile, yamlOf } from "./node-files";
+import type { Given } from "./systemd";
+
+interface Mapping {
+  claim?: string;
+  expression?: string;
+  prefix?: string;
+}
+
+interface Authentication {
+  anonymous?: { enabled?: boolean; conditions?: { path: string }[] };
+  jwt?: { claimMappings?: { username?: Mapping; groups?: Mapping } }[];
+}
+
+interface Encryption {
+  resources?: { resources?: string[]; providers?: object[] }[];
+}
+
+interface AuditPolicy {
+  rules?: { level?: string; resources?: { resources?: string[] }[] }[];
+}
+
+interface Authorization {
+  authorizers?: { type?: string }[];
+}
+
+export const FROM_FILES = [
+  "anonymous-paths",
+  "oidc-username-prefix",
+  "oidc-groups-prefix",
+  "secrets-provider",
+  "secrets-audit-level",
+];
+
+/** `*` stands for every path. */
+function anonymousPaths({ anonymous }: Authentication, flag = "true"): string {
+  if (!(anonymous ? anonymous.enabled : !/^(0|f|false)$/i.test(flag))) return "";
+  return anonymous?.conditions?.map(({ path }) => path).join(",") || "*";
+}
+
+/** The shortest among the issuers'. An e-mail address needs none: the API server takes only a verified one. */
+function prefixOf({ jwt = [] }: Authentication, kind: "username" | "groups"): string | undefined {
+  const mappings = jwt.flatMap(({ claimMappings }) => claimMappings?.[kind] ?? []);
+  const needing = mappings.filter(({ claim, expression }) => expression ?? (claim && claim !== "email"));
+  return needing.map(({ prefix }) => String(prefix ?? "")).sort((a, b) => a.length - b.length)[0];
+}
+
+/** The first provider is the one that writes. */
+function secretsProvider({ resources = [] }: Encryption): string {
+  const entry = resources.find((each) => each.resources?.some((name) => ["secrets", "*.", "*.*"].includes(name)));
+  return Object.keys(entry?.providers?.[0] ?? {})[0] ?? "identity";
+}
+
+/** The level of the first rule that takes anybody's request for a Secret. */
+function secretsAuditLevel({ rules = [] }: AuditPolicy): string {
+  const rule = rules.find(
+    (each) =>
+      Object.keys(each).every((key) => /^(level|resources|omit\w+)$/.test(key)) &&
+      (each.resources?.some(({ resources }) => resources?.includes("secrets") ?? true) ?? true),
+  );
+  return String(rule?.level ?? "None");
+}
+
+export function withConfigFiles(flags: Flags, files: NodeFiles, pod: WrittenFile): Flags {
+  const derive = <T>(name: string, flag: string, read: (config: T) => string | undefined): [string, Given][] => {
+    const path = flags.get(flag)?.value;
+    const file = path ? files.named(path, pod) : { ...pod, text: "" };
+    const config = yamlOf<T>(file);
+    try {
+      const value = read(config);
+      return value === undefined ? [] : [[name, { value, file }]];
+    } catch {
+      throw new Unreadable(file, `is not what --${flag} takes`);
+    }
+  };
+  const authentication = "authentication-config";
+  return new Map([
+    ...flags,
+    ...derive<Authentication>("anonymous-paths", authentication, (config) =>
+      anonymousPaths(config, flags.get("anonymous-auth")?.value),
+    ),
+    ...derive<Authentication>("oidc-username-prefix", authentication, (config) => prefixOf(config, "username")),
+    ...derive<Authentication>("oidc-groups-prefix", authentication, (config) => prefixOf(config, "groups")),
+    ...derive<Authorization>("authorization-mode", "authorization-config", ({ authorizers }) =>
+      authorizers?.map(({ type }) => type).join(","),
+    ),
+    ...derive("secrets-provider", "encryption-provider-config", secretsProvider),
+    ...derive("secrets-audit-level", "audit-policy-file", secretsAuditLevel),
+  ]);
+}

@@ -1,0 +1,94 @@
+// What a cluster tells a policy pack. It stands in Pulumi's state and diffs in the clear: no contents, URLs or keys.
+import { typeToken } from "../engine/naming";
+
+export const AUDIT_TYPE = typeToken("Audit");
+
+export const SSH_PORT = 22;
+export const NODE_PORTS: [number, number] = [30000, 32767];
+
+/** A value, and the argument to edit in order to change it. */
+export interface Fact {
+  value: string;
+  from: string;
+}
+
+/** A program's settings as it will take them, by flag name. One that it leaves to the default is absent. */
+export type Settings = Partial<Record<string, Fact>>;
+
+export type Program = "kubelet" | "etcd" | "apiServer" | "controllerManager" | "scheduler" | "kubeProxy";
+
+/** One kind of node, with its snippets merged in. */
+export interface NodeFacts {
+  /** Those that it runs, but for any whose settings could not be read. */
+  programs: Partial<Record<Program, Settings>>;
+  /** What may change those settings in a way that cannot be told from here. */
+  unreadable: Fact[];
+  /** What Ignition fetches without a hash. */
+  unhashed: Fact[];
+  /** Uses of rkt, and of the wrappers in the OS image. */
+  osWrappers: Fact[];
+  /** The images and mirrors that its snippets name. */
+  images: Fact[];
+}
+
+/** Ports, and the ranges that an argument opens them to. */
+export interface Opening {
+  ports: [number, number];
+  cidrs: string[];
+  from: string;
+}
+
+/** Things of the user's that the cluster is given. */
+export interface Attachment {
+  kind: "buckets" | "securityGroups" | "policies";
+  ids: string[];
+  from: string;
+}
+
+export interface BackupFacts {
+  enabled: boolean;
+  retentionDays: number;
+  deleteOnDestroy: boolean;
+  leavesTheControllers: boolean;
+  inTheClear: boolean;
+}
+
+/** A CA that the user brings. */
+export interface OwnCa {
+  algorithm: string;
+  bits: number;
+  hours: number;
+}
+
+export interface ClusterFacts {
+  kubernetesVersion: string;
+  controllerCount: number;
+  /** Absent where the platform has no zones. */
+  zoneCount?: number;
+  /** Security groups, or a firewall on each machine. */
+  hasFirewall: boolean;
+  deletionProtection: boolean;
+  skipsHealthChecks: boolean;
+  backups: BackupFacts;
+  /** How long each kind of certificate is valid. */
+  hours: { validity: number; adminValidity?: number; caValidity: number };
+  ownCa?: OwnCa;
+}
+
+/** In a preview, any part that follows from an Output may be unknown. */
+export interface Facts {
+  clusterName?: string;
+  /** Absent for a pool that stands apart. */
+  cluster?: ClusterFacts;
+  /** By `controllers`, by the path of a pool or machine with settings of its own, and `workers` for the rest. */
+  nodes: Record<string, NodeFacts>;
+  /** The images of each argument that names some, and the mirrors. */
+  images: Fact[][];
+  /** Off AWS: the secrets in each list of snippets that anybody may fetch. */
+  servedSecrets: Fact[][];
+  openings: Opening[];
+  attachments: Attachment[];
+  /** IAM documents with a stand-in for the bucket's name, which the first preview cannot know. */
+  bucketPolicy?: string;
+  workerPolicy?: string;
+}

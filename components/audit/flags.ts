@@ -1,0 +1,46 @@
+import { canonicalFlag } from "../node/kubelet-settings/flags";
+import { words } from "../node/snippets/shape";
+import type { Program, Settings } from "./facts";
+import { originOf } from "./node-files";
+import type { Given } from "./systemd";
+
+const SERVING = "tls-min-version tls-cipher-suites";
+const API_CLIENT = `${SERVING} profiling bind-address authorization-always-allow-paths`;
+
+/** Only these are told: any other flag may carry a secret. */
+export const TOLD: Record<Program, string[]> = {
+  kubelet: words(`${SERVING} anonymous-auth authorization-mode client-ca-file read-only-port`),
+  etcd: words(`tls-min-version cipher-suites client-cert-auth peer-client-cert-auth auto-tls peer-auto-tls
+    trusted-ca-file peer-trusted-ca-file listen-client-urls listen-client-http-urls listen-peer-urls enable-pprof
+    peer-skip-client-san-verification experimental-peer-skip-client-san-verification`),
+  apiServer: words(`${SERVING} authorization-mode token-auth-file client-ca-file requestheader-client-ca-file
+    requestheader-allowed-names service-account-lookup enable-admission-plugins disable-admission-plugins profiling
+    audit-log-path audit-log-maxage audit-webhook-config-file`),
+  controllerManager: words(`${API_CLIENT} use-service-account-credentials cluster-signing-duration`),
+  scheduler: words(API_CLIENT),
+  kubeProxy: words("profiling metrics-bind-address"),
+};
+
+export type Flags = Map<string, Given>;
+
+/** As Go's pflag reads them: the last counts, and a switch takes no word after it. */
+export function flagsIn(commandLine: Given[]): Flags {
+  return new Map(
+    commandLine.flatMap(({ value: word, file }, index): [string, Given][] => {
+      const [, name, attached] = /^--([^=]+)(?:=(.*))?$/s.exec(word) ?? [];
+      const next = commandLine[index + 1]?.value ?? "-";
+      const value = attached ?? (/^(-|true$|false$)/i.test(next) ? "true" : next);
+      return name ? [[canonicalFlag(name), { value, file }]] : [];
+    }),
+  );
+}
+
+/** @param argumentFor The argument that gives a flag in a file of ours. */
+export function told(flags: Flags, names: string[], argumentFor: (flag: string) => string): Settings {
+  return Object.fromEntries(
+    names.flatMap((name) => {
+      const flag = flags.get(name);
+      return flag ? [[name, { value: flag.value, from: originOf(flag.file) ?? argumentFor(name) }]] : [];
+    }),
+  );
+}

@@ -1,0 +1,22 @@
+import { isMap } from "../node/snippets/shape";
+
+export interface Container {
+  image: string;
+  commandLine: string[];
+}
+
+/** Those of a pod, or of anything that holds a pod's template. */
+export function containersIn(value: unknown): Container[] {
+  if (Array.isArray(value)) return value.flatMap(containersIn);
+  if (!isMap(value)) return [];
+  const own = [value.initContainers, value.containers].flat().filter(isMap);
+  return [
+    ...own
+      .filter(({ image }) => typeof image === "string")
+      .map(({ image, command = [], args = [] }) => ({
+        image: image as string,
+        commandLine: [command, args].flat().map(String),
+      })),
+    ...Object.values(value).flatMap(containersIn),
+  ];
+}

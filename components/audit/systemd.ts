@@ -1,0 +1,101 @@
+// How systemd will start one of our services, once drop-ins and env files have had their say.
+import { posix } from "node:path";
+import { FOLDERS } from "../versions";
+import { type NodeFiles, textOf, Unreadable, type WrittenFile } from "./node-files";
+
+/** A word or a variable's value, and the file that gave it. */
+export interface Given {
+  value: string;
+  file: WrittenFile;
+}
+
+export interface Start {
+  words: Given[];
+  environment: Map<string, Given>;
+}
+
+const QUOTED = String.raw`"(?:\\.|[^"\\])*"|'[^']*'`;
+const WORD = new RegExp(String.raw`(?:${QUOTED}|\\.|\S)+`, "gs");
+const ASSIGNMENT = new RegExp(
+  String.raw`^[ \t]*(\w+)[ \t]*=[ \t]*((?:(?:${QUOTED})[ \t]*)*)((?:\\.|[^\r\n\\])*)`,
+  "gms",
+);
+
+/** They change what the wrapper is, or what it sees. */
+const OPAQUE_DIRECTIVE = /^(Bind|Root|Extension|MountImages|TemporaryFileSystem|ExecSearchPath|\w+Environment$)/;
+const OPAQUE_VARIABLES = ["PATH", "BASH_ENV"];
+
+const unescaped = (text: string): string => text.replace(/\\(?:\n|(.))/gs, "$1");
+const unquoted = (text: string): string => unescaped(text.replace(new RegExp(QUOTED, "gs"), (q) => q.slice(1, -1)));
+const wordsOf = (text: string): string[] => (text.match(WORD) ?? []).map(unquoted);
+
+export function variablesIn(file: WrittenFile): [string, Given][] {
+  return [...textOf(file).matchAll(ASSIGNMENT)].map(([, name, quoted, bare]) => [
+    name,
+    { value: wordsOf(quoted).join("") + unescaped(bare).trimEnd(), file },
+  ]);
+}
+
+export function directivesIn(unit: string): { section: string; name: string; value: string }[] {
+  const lines = unit
+    .replace(/^[ \t]*[#;].*(\r?\n|$)/gm, "")
+    .replace(/\\\r?\n/g, " ")
+    .split(/[\r\n]/);
+  let section = "";
+  return lines.flatMap((line) => {
+    section = /^\s*\[(.*)]\s*$/.exec(line)?.[1] ?? section;
+    const [, name, value] = /^\s*(\w+)\s*=(.*)$/.exec(line) ?? [];
+    return name ? { section, name, value: value.trim() } : [];
+  });
+}
+
+/** In systemd's order: by name, with the unit's own over those for every service. */
+function dropInsOf(files: NodeFiles, unit: string): WrittenFile[] {
+  const found = ["service.d", `${unit}.d`].flatMap((folder) =>
+    files.under(`${FOLDERS.units}/${folder}`).filter(({ path }) => path.endsWith(".conf")),
+  );
+  const byName = new Map(found.map((file) => [posix.basename(file.path), file]));
+  return [...byName.keys()].sort().map((name) => byName.get(name)!);
+}
+
+/** @param wrapper The one command that the service may run. The words are its arguments. */
+export function startOf(files: NodeFiles, unit: WrittenFile, wrapper: string): Start {
+  const lists = new Map<string, Given[]>();
+  for (const file of [unit, ...dropInsOf(files, posix.basename(unit.path))]) {
+    for (const { name, value } of directivesIn(textOf(file)).filter(({ section }) => section === "Service")) {
+      if (OPAQUE_DIRECTIVE.test(name)) throw new Unreadable(file, `sets ${name}`);
+      if (/\\[xuU0-7]/.test(value)) throw new Unreadable(file, `spells part of ${name} in escapes`);
+      lists.set(name, value === "" ? [] : [...(lists.get(name) ?? []), { value, file }]);
+    }
+  }
+
+  const inline = (lists.get("Environment") ?? []).flatMap(({ value, file }) =>
+    wordsOf(value).map((word): [string, Given] => {
+      const [name, text = ""] = word.split(/=(.*)/s);
+      return [name, { value: text, file }];
+    }),
+  );
+  const fromFiles = (lists.get("EnvironmentFile") ?? []).flatMap(({ value, file }) => {
+    const path = value.replace(/^-/, "");
+    // Our unit names the node's facts, which are made at boot, and the operator's file, which need not exist.
+    const isExpected = textOf(unit).includes(`EnvironmentFile=${value}\n`);
+    return isExpected && !files.find(path) ? [] : variablesIn(files.named(path, file));
+  });
+  const environment = new Map([...inline, ...fromFiles]);
+  for (const name of OPAQUE_VARIABLES) {
+    if (environment.has(name)) throw new Unreadable(environment.get(name)!.file, `sets ${name}`);
+  }
+
+  const commands = lists.get("ExecStart") ?? [];
+  const { value, file } = commands.at(-1) ?? { value: "", file: unit };
+  const [program, ...rest] = wordsOf(value);
+  if (program !== wrapper || commands.length > 1) throw new Unreadable(file, `runs something else than ${wrapper}`);
+  const words = rest.flatMap((word): Given[] => {
+    if (!/^\$\w+$/.test(word)) {
+      return [{ value: word.replace(/\$\{(\w+)}/g, (_, name: string) => environment.get(name)?.value ?? ""), file }];
+    }
+    const variable = environment.get(word.slice(1));
+    return variable ? wordsOf(variable.value).map((part) => ({ ...variable, value: part })) : [];
+  });
+  return { words, environment };
+}
