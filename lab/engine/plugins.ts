@@ -25,6 +25,7 @@ export function installPlugins(pulumiHome: string): Record<string, string> {
     symlinkSync(path.join(__dirname, "plugin.sh"), path.join(folder, `pulumi-${kind}-${name}`));
   };
   install("language", "nodejs", "pulumi");
+  install("analyzer", "policy", "pulumi");
   for (const name of Object.keys(providerPlugins)) install("resource", name, name);
   return {
     LAB_NODE: process.execPath,

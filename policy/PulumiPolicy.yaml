@@ -1,0 +1,2 @@
+runtime: nodejs
+description: The baseline policies for clusters of pulumi-lokomotive

@@ -1,0 +1,2 @@
+runtime: nodejs
+description: The production policies for clusters of pulumi-lokomotive

@@ -1,0 +1,101 @@
+import { z } from "zod";
+import { unhashedSources } from "../../components/audit/scans";
+import { secretsIn } from "../../components/audit/secrets";
+import type { IgnitionConfig } from "../../components/node/ignition";
+import { type Child, type Messages, type Properties, type Rule, rule, UNDO } from "../rule";
+import { onceKnown } from "../unknown";
+
+const decoded = (base64?: string): string => Buffer.from(base64 ?? "", "base64").toString();
+
+/** Checks the user data of each kind of machine. Ours names the bucket or holds a key, and so is known late. */
+function onUserData<P>(check: (text: string, parameters: P) => Messages, withDevices = true): Rule<P>["children"] {
+  const reading =
+    (read: (props: Properties) => string) =>
+    ({ props }: Child, parameters: P): Messages => {
+      const text = onceKnown(() => read(props));
+      return text === undefined ? [] : check(text, parameters);
+    };
+  return {
+    "aws:Instance": reading((props) => decoded(props.userDataBase64) || (props.userData ?? "")),
+    "aws:LaunchTemplate": reading((props) => decoded(props.userData)),
+    ...(withDevices && { "equinix-metal:Device": reading((props) => props.userData ?? "") }),
+  };
+}
+
+function ignitionIn(text: string): IgnitionConfig | undefined {
+  try {
+    const config = JSON.parse(text);
+    return /^3\.\d+\.\d+$/.test(config.ignition.version) ? config : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export const BOOT = [
+  rule({
+    name: "user-data-is-ignition",
+    checks: "User data is bare Ignition JSON, of spec 3.",
+    why: "Anything else leaves the machine without its config, or runs a script that no rule has read.",
+    children: onUserData(function* (text) {
+      if (!ignitionIn(text)) yield `The user data is not Ignition 3. ${UNDO}, and use snippets`;
+    }),
+  }),
+
+  rule({
+    name: "user-data-within-limit",
+    checks: "User data on AWS is at most `maxBytes` long.",
+    why: "EC2 refuses more than 16,384 bytes, and for a launch template no preview says so.",
+    parameters: { maxBytes: z.int().positive().default(16384) },
+    children: onUserData<{ maxBytes: number }>(function* (text, { maxBytes }) {
+      const size = Buffer.byteLength(text);
+      if (size > maxBytes) yield `The user data is ${size} bytes, over ${maxBytes}. ${UNDO}, and use snippets`;
+    }, false),
+  }),
+
+  rule({
+    name: "user-data-free-of-secrets",
+    checks:
+      "User data, and off AWS each snippet that machines fetch, holds no private key, token, access key, password or password hash that can be told by its look.",
+    why: "User data and boot files can be read without credentials.",
+    *facts({ servedSecrets }) {
+      for (const secrets of servedSecrets) {
+        for (const { value, from } of secrets) {
+          yield `${from} holds ${value}, and anybody may fetch it. Remove that, or put it in an inline file of a snippet wrapped in pulumi.secret`;
+        }
+      }
+    },
+    children: onUserData(function* (text) {
+      for (const kind of secretsIn(ignitionIn(text) ?? text))
+        yield `The user data holds ${kind}. ${UNDO}, and use snippets`;
+    }),
+  }),
+
+  rule({
+    name: "remote-sources-hashed",
+    checks:
+      "Every file, config, CA bundle and key that Ignition fetches has a hash. Only a controller's pointer to its own config in the private bucket has none, since that config changes in place.",
+    why: "Without one, whoever can change the source or answer for it is root on the node.",
+    *node({ unhashed }) {
+      for (const { value, from } of unhashed) yield `${from} fetches ${value} without a hash. Add verification.hash`;
+    },
+    children: onUserData(function* (text) {
+      const config = ignitionIn(text);
+      const pointer = config?.ignition.config?.replace;
+      const isControllers = /^s3:\/\/[^?]+\/controllers\/[^?]+\/config\.ign$/.test(pointer?.source ?? "");
+      const unhashed = config ? unhashedSources(config) : [];
+      if (pointer?.source && !pointer.verification?.hash && !isControllers) unhashed.push("its config");
+      for (const what of unhashed) yield `The user data fetches ${what} without a hash. ${UNDO}`;
+    }),
+  }),
+
+  rule({
+    name: "no-os-wrappers",
+    checks:
+      "No unit or script uses rkt, a wrapper under `/usr/lib/coreos` or `/usr/lib/flatcar`, or Flatcar's own etcd and flannel units.",
+    why: "rkt is no longer maintained, and what the OS image ships changes or goes with a release, whatever your program says.",
+    *node({ osWrappers }) {
+      for (const { value, from } of osWrappers)
+        yield `${from} uses ${value}. Run the container with Docker, from a unit of your own`;
+    },
+  }),
+];

@@ -1,0 +1,129 @@
+import ipaddr from "ipaddr.js";
+import { z } from "zod";
+import { NODE_PORTS, type Opening, SSH_PORT } from "../../components/audit/facts";
+import { PORTS } from "../../components/versions";
+import {
+  ADVISORY,
+  ADVISORY_IN_BASELINE,
+  type Messages,
+  PRODUCTION_ONLY,
+  type Properties,
+  type Rule,
+  rule,
+  UNDO,
+} from "../rule";
+import { onceKnown } from "../unknown";
+
+type Ports = Opening["ports"];
+
+interface Widths {
+  shortestIpv4Prefix: number;
+  shortestIpv6Prefix: number;
+}
+
+const PRIVATE = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/10", "fc00::/7"].map(ipaddr.parseCIDR);
+
+/** By its width, so that the two halves of the internet count as much as the whole. */
+function isWorld(cidr: string, widths: Widths): boolean {
+  if (!ipaddr.isValidCIDR(cidr)) return false;
+  const [address, bits] = ipaddr.parseCIDR(cidr);
+  const isPrivate = PRIVATE.some(
+    ([block, length]) => block.kind() === address.kind() && bits >= length && address.match(block, length),
+  );
+  return !isPrivate && bits < (address.kind() === "ipv4" ? widths.shortestIpv4Prefix : widths.shortestIpv6Prefix);
+}
+
+function portsOf(protocol: unknown, { fromPort, toPort }: Properties): Ports | undefined {
+  if (/^(-1|all)$/i.test(String(protocol))) return [0, 65535];
+  return /^(tcp|6)$/i.test(String(protocol)) ? [fromPort ?? 0, toPort ?? 65535] : undefined;
+}
+
+/** The checks for one service. `isOpened` says whether an opening of these ports exposes it. */
+function closed(service: string, isOpened: (ports: Ports) => boolean): Omit<Rule<Widths>, "name" | "checks" | "why"> {
+  function* exposures(cidrs: (string | undefined)[], widths: Widths, say: (cidr: string) => string): Messages {
+    for (const cidr of cidrs) if (cidr && isWorld(cidr, widths)) yield say(cidr);
+  }
+  const byTransform = (cidr: string): string => `A rule opens ${service} to ${cidr}. ${UNDO}`;
+  const opens = (ports?: Ports): boolean => ports !== undefined && isOpened(ports);
+  return {
+    parameters: {
+      shortestIpv4Prefix: z.int().min(1).max(32).default(8),
+      shortestIpv6Prefix: z.int().min(1).max(128).default(16),
+    },
+    inProduction: { shortestIpv4Prefix: 16, shortestIpv6Prefix: 32 },
+    *facts({ openings }, widths) {
+      for (const opening of openings.filter(({ ports }) => isOpened(ports))) {
+        const say = (cidr: string): string =>
+          `${opening.from} opens ${service} to ${cidr}. Allow only the ranges that need it`;
+        yield* exposures(opening.cidrs, widths, say);
+      }
+    },
+    children: {
+      "aws:SecurityGroupIngressRule": ({ props }, widths) =>
+        opens(portsOf(props.ipProtocol, props)) ? exposures([props.cidrIpv4, props.cidrIpv6], widths, byTransform) : [],
+      *"aws:SecurityGroup"({ name, props }, widths) {
+        // A balancer's own ports say nothing of the nodes'. Its ranges are among the facts, and take in the NAT gateways' later.
+        const balancer = /\/(api|ingress)$/.exec(name)?.[1];
+        if (balancer === "ingress") return;
+        for (const entry of props.ingress ?? []) {
+          if (!opens(portsOf(entry.protocol, entry))) continue;
+          for (const family of ["cidrBlocks", "ipv6CidrBlocks"]) {
+            const cidrs = balancer ? onceKnown(() => [...(entry[family] ?? [])]) : entry[family];
+            yield* exposures(cidrs ?? [], widths, byTransform);
+          }
+        }
+      },
+    },
+  };
+}
+
+const overlapping =
+  (first: number, last = first) =>
+  ([from, to]: Ports): boolean =>
+    from <= last && to >= first;
+
+export const NETWORK = [
+  rule({
+    name: "ssh-closed",
+    checks:
+      "SSH is not open to the world, over IPv4 or IPv6. The world is any public range wider than the parameters allow. On Equinix Metal SSH is open by default, so set `equinixMetal.sshAllowedCidrs`.",
+    why: "The user `core` is root on the node.",
+    ...closed("SSH", overlapping(SSH_PORT)),
+  }),
+  rule({
+    name: "etcd-closed",
+    checks: "etcd's ports are not open to the world, not even by way of `aws.ingress`.",
+    why: "etcd holds the whole cluster, and only controllers need it.",
+    ...closed("etcd", overlapping(PORTS.etcdClient, PORTS.etcdPeer + 1)),
+  }),
+  rule({
+    name: "kubelet-closed",
+    checks: "The kubelet's ports, 10250 and 10255, are not open to the world.",
+    why: "The kubelet runs commands in any pod of its node.",
+    ...closed("the kubelet", (ports) => [PORTS.kubelet, 10255].some((port) => overlapping(port)(ports))),
+  }),
+  rule({
+    name: "api-restricted",
+    checks: "The API is not open to the world.",
+    why: "It asks for credentials, but a stolen one or a flaw then works from anywhere.",
+    levels: ADVISORY,
+    ...closed("the API", overlapping(PORTS.api)),
+  }),
+  rule({
+    name: "node-ports-restricted",
+    checks: "The range of node ports is not open to the world. The single ports of `aws.ingress` may be.",
+    why: "Otherwise whoever may create a Service may publish it.",
+    levels: ADVISORY_IN_BASELINE,
+    ...closed("the node ports", (ports) => ports[0] < ports[1] && overlapping(...NODE_PORTS)(ports)),
+  }),
+  rule({
+    name: "host-firewall",
+    checks:
+      "On bare metal, `bareMetal.privateCidrs` turns on each machine's firewall. Without one, the rules above count a machine as open only if its `address` is public.",
+    why: "The pack cannot see the site's own firewall, or an IPv6 address that a router hands out.",
+    levels: PRODUCTION_ONLY,
+    *cluster({ hasFirewall }) {
+      if (!hasFirewall) yield "The machines have no firewall. Give bareMetal.privateCidrs";
+    },
+  }),
+];

@@ -1,0 +1,46 @@
+// Which resources are ours, and of which cluster. The engine shows a pack one at a time, parents first.
+import { AUDIT_TYPE } from "../components/audit/facts";
+import { typeToken } from "../components/engine/naming";
+import type { Properties } from "./rule";
+
+export interface Resource {
+  /** Those of its ancestors and then its own, as in its URN. */
+  types: string[];
+  name: string;
+  props: Properties;
+  isProtected: boolean;
+}
+
+/** A component of ours that a program made itself, such as a cluster or a pool that stands apart. */
+export interface Owner {
+  cluster: string;
+  /** The rules that its facts have broken. */
+  broken: Set<string>;
+}
+
+const OURS = typeToken("");
+
+/** The classes of our components among `types`. */
+export const componentsIn = (types: string[]): string[] =>
+  types.filter((type) => type.startsWith(OURS)).map((type) => type.slice(OURS.length));
+
+/** The longest first. */
+const beginnings = (list: string[]): string[][] => list.map((_, cut) => list.slice(0, list.length - cut));
+const keyOf = (types: string[], name: string): string => `${types.join("$")}::${name}`;
+
+export class Scope {
+  private readonly owners = new Map<string, Owner>();
+
+  /** Undefined for a resource of the user's, even under a component of ours: ours have their parent's name first. */
+  ownerOf({ types, name, props }: Resource): Owner | undefined {
+    const keys = beginnings(types)
+      .filter((chain) => chain.at(-1)!.startsWith(OURS))
+      .flatMap((chain) => beginnings(name.split("/")).map((parts) => keyOf(chain, parts.join("/"))));
+    const owner = keys.map((key) => this.owners.get(key)).find(Boolean);
+    if (owner && types.at(-1) === AUDIT_TYPE) owner.cluster = props.clusterName ?? owner.cluster;
+    if (owner || !types.at(-1)!.startsWith(OURS)) return owner;
+    const fresh = { cluster: name, broken: new Set<string>() };
+    this.owners.set(keyOf(types, name), fresh);
+    return fresh;
+  }
+}

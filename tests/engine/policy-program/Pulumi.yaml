@@ -1,0 +1,3 @@
+name: policy-program
+runtime: nodejs
+main: index.js
