@@ -9,10 +9,15 @@ program
   .description("Write every file and resource of a cluster to a folder, with throw-away keys. Needs no cloud.")
   .argument("<file>", "the cluster's arguments as YAML or JSON, plus `name`")
   .requiredOption("--out <folder>", "where to write; must be new, empty, or an earlier render")
-  .action(async (file: string, { out }: { out: string }) => {
+  .option(
+    "--policy <preset>",
+    "apply the policy pack's baseline or production rules, and write nothing if one is broken",
+  )
+  .option("--policy-config <file>", "levels, parameters and exemptions, as for pulumi's --policy-pack-config")
+  .action(async (file: string, { out, ...options }: { out: string; policy?: string; policyConfig?: string }) => {
     // Pulumi takes a second to load, which --help need not wait for.
     const { render } = await import("./render.js");
-    console.log(await render(file, out));
+    console.log(await render(file, out, options));
   });
 
 program.parseAsync().catch((error: unknown) => {

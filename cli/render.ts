@@ -5,6 +5,7 @@ import { parseCluster } from "../components/cluster/parse";
 import { typeToken } from "../components/engine/naming";
 import { readArgumentsFile } from "./arguments-file";
 import { BadInput } from "./bad-input";
+import { policyCheck, type PolicyOptions } from "./policy-check";
 import { renderCluster } from "./render-cluster";
 import type { Files } from "./rendered-files";
 
@@ -52,7 +53,8 @@ function summary(folder: string, files: Files): string {
   ].join("\n");
 }
 
-export async function render(file: string, folder: string): Promise<string> {
+export async function render(file: string, folder: string, options: PolicyOptions = {}): Promise<string> {
+  const applyPolicies = policyCheck(options);
   const { name, args } = readArgumentsFile(file);
   const missing =
     name === undefined ? [`${file}: name is missing, or is not text. Add a line such as "name: prod".`] : [];
@@ -61,9 +63,10 @@ export async function render(file: string, folder: string): Promise<string> {
       parseCluster("The cluster", "cluster", args);
       throw new BadInput(missing[0]);
     }
-    const files = await renderCluster(name, args);
+    let verdict: string[] = [];
+    const files = await renderCluster(name, args, (resources) => (verdict = applyPolicies(resources)));
     writeFolder(folder, files);
-    return summary(folder, files);
+    return [summary(folder, files), ...verdict].join("\n");
   } catch (error) {
     throw pulumi.RunError.isInstance(error) ? new BadInput([...missing, error.message].join("\n")) : error;
   }

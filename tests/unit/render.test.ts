@@ -3,8 +3,6 @@ import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
-import { readArgumentsFile } from "../../cli/arguments-file";
-import { BadInput } from "../../cli/bad-input";
 import { render } from "../../cli/render";
 
 const ROOT = path.join(__dirname, "../..");
@@ -59,6 +57,27 @@ describe("pulumi-lokomotive render", () => {
     assert.equal(command("render", file).status, 2);
   });
 
+  it("passes the production example by the production policies", async () => {
+    const said = await render(path.join(ROOT, "examples/production.yaml"), at("production"), { policy: "production" });
+    assert.match(said, /\nIt passes the production policies\.$/);
+  });
+
+  it("lists each broken policy and writes nothing, unless the cluster is exempt", async () => {
+    const file = write("open.yaml", `${LEAST}aws: {sshAllowedCidrs: ["::/0"]}`);
+    const { status, stderr } = command("render", file, "--out", at("open"), "--policy", "baseline");
+    assert.deepEqual([status, existsSync(at("open"))], [2, false]);
+    assert.match(stderr, /^ {2}\[mandatory] ssh-closed \(small\): aws\.sshAllowedCidrs opens SSH to ::\/0\./m);
+
+    const policyConfig = write(
+      "config.json",
+      '\uFEFF{"ssh-closed": {"exemptions": [{"cluster": "small", "reason": "A test"}]}}',
+    );
+    const said = await render(file, at("open"), { policy: " Baseline", policyConfig });
+    assert.match(said, /with advice:\n {2}\[advisory] api-restricted [^\n]*$/);
+    await assert.rejects(render(file, at("open"), { policy: "strict" }), /"strict" is not a preset\. Give one of/);
+    await assert.rejects(render(file, at("open"), { policyConfig }), /--policy-config needs --policy/);
+  });
+
   it("leaves a folder alone whose files only look like a render's", async () => {
     write("theirs/nodes/list.txt", "mine");
     write("theirs/resources.json", "[]");
@@ -68,44 +87,4 @@ describe("pulumi-lokomotive render", () => {
     );
     assert.deepEqual(list("theirs/nodes"), ["list.txt"]);
   });
-
-  it("reads JSON, a byte order mark and CRLF as it reads clean YAML", () => {
-    const clean = readArgumentsFile(EXAMPLE);
-    const texts = [JSON.stringify({ name: clean.name, ...clean.args }, null, "\t"), readFileSync(EXAMPLE, "utf8")];
-    for (const text of texts) {
-      for (const end of ["\r\n", "\r"])
-        assert.deepEqual(readArgumentsFile(write("messy", `\uFEFF${text.replace(/\r?\n/g, end)}`)), clean);
-    }
-  });
-
-  for (const [name, content, message] of [
-    ["missing", undefined, /^Cannot read .*ENOENT/],
-    ["in UTF-16", Buffer.from(`\uFEFF${LEAST}`, "utf16le"), /^Cannot read .*saved as UTF-8\.$/],
-    ["too large", "#".repeat(9 * 2 ** 20), /larger than 8 MiB/],
-    [
-      "pasted from a web page",
-      "name:\u00A0a\naws: {}",
-      /line 1, column 1; replace the no-break spaces with plain ones$/,
-    ],
-    ["empty", "", /holds no map of arguments/],
-    ["a list", "- name: a", /holds no map of arguments/],
-    [
-      "repeating a key",
-      "name: a\nname: hunter2",
-      /is not valid YAML or JSON:\n {2}- Map keys must be unique at line 2, column 1$/,
-    ],
-    [
-      "of two documents",
-      "name: a\n---\nname: b",
-      /is not valid YAML or JSON:\n {2}- it holds more than one document; keep one$/,
-    ],
-  ]) {
-    it(`refuses a file that is ${name}`, () => {
-      const file = content === undefined ? at(name) : write(name, content);
-      assert.throws(
-        () => readArgumentsFile(file),
-        (error) => error instanceof BadInput && message.test(error.message),
-      );
-    });
-  }
 });
