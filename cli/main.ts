@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { setFlagsFromString } from "node:v8";
 import { Command, CommanderError } from "commander";
 import { BadInput } from "./bad-input";
 
@@ -15,6 +16,8 @@ program
   )
   .option("--policy-config <file>", "levels, parameters and exemptions, as for pulumi's --policy-pack-config")
   .action(async (file: string, { out, ...options }: { out: string; policy?: string; policyConfig?: string }) => {
+    // Pulumi's SDK makes hundreds of promises for each resource, for which V8 would let the heap grow fourfold.
+    setFlagsFromString("--heap-growing-percent=20");
     // Pulumi takes a second to load, which --help need not wait for.
     const { render } = await import("./render.js");
     console.log(await render(file, out, options));

@@ -7,6 +7,17 @@ import { givenBy, ImaginedCloud } from "./imagined-cloud";
 import { resolved, runMocked } from "./mock-run";
 import { type Files, renderedFiles } from "./rendered-files";
 
+/** The SDK keeps a stack trace with each of its promises. */
+function withoutTraces<T>(make: () => T): T {
+  const frames = Error.stackTraceLimit;
+  Error.stackTraceLimit = 0;
+  try {
+    return make();
+  } finally {
+    Error.stackTraceLimit = frames;
+  }
+}
+
 /** Runs the real component against an imagined cloud. */
 export async function renderCluster(
   name: string,
@@ -23,7 +34,9 @@ export async function renderCluster(
     };
     // No machine will ever report.
     const unwaited = { ...args, waitForReady: false } as LokomotiveClusterArgs;
-    const cluster = new LokomotiveCluster(name, unwaited, { transformations: [findAssets, family.record] });
+    const cluster = withoutTraces(
+      () => new LokomotiveCluster(name, unwaited, { transformations: [findAssets, family.record] }),
+    );
     const perController = Object.values(await resolved(assets?.files ?? {}));
     // The first controller's, and the manifests that only the last one carries.
     const bootkube = Object.assign({}, ...perController.reverse(), {

@@ -3,6 +3,7 @@ import path from "node:path";
 import * as pulumi from "@pulumi/pulumi";
 import { parseCluster } from "../components/cluster/parse";
 import { typeToken } from "../components/engine/naming";
+import type { Resource } from "../policy/scope";
 import { readArgumentsFile } from "./arguments-file";
 import { BadInput } from "./bad-input";
 import { policyCheck, type PolicyOptions } from "./policy-check";
@@ -39,13 +40,12 @@ function writeFolder(folder: string, files: Files): void {
   }
 }
 
-function summary(folder: string, files: Files): string {
+function summary(folder: string, files: Files, count: number): string {
   const sizes = Object.entries(files).flatMap(([name, content]) => {
     const node = /^nodes\/(.+)\/user-data\.json$/.exec(name)?.[1];
     return node === undefined ? [] : `  ${node}: ${Buffer.byteLength(content)} bytes of user data`;
   });
   const usesThrowAwayLogin = "boot/boot.ipxe" in files && files["resources.json"].includes('"ED25519"');
-  const count = (JSON.parse(files["resources.json"]) as unknown[]).length;
   return [
     `Rendered ${count} resources to ${folder}, with throw-away keys and made-up ids.`,
     ...sizes,
@@ -63,10 +63,11 @@ export async function render(file: string, folder: string, options: PolicyOption
       parseCluster("The cluster", "cluster", args);
       throw new BadInput(missing[0]);
     }
-    let verdict: string[] = [];
-    const files = await renderCluster(name, args, (resources) => (verdict = applyPolicies(resources)));
+    let resources: Resource[] = [];
+    const files = await renderCluster(name, args, (registered) => (resources = registered));
+    const verdict = applyPolicies(resources);
     writeFolder(folder, files);
-    return [summary(folder, files), ...verdict].join("\n");
+    return [summary(folder, files, resources.length), ...verdict].join("\n");
   } catch (error) {
     throw pulumi.RunError.isInstance(error) ? new BadInput([...missing, error.message].join("\n")) : error;
   }
