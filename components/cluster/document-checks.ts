@@ -34,15 +34,18 @@ function snippetsByNode(spec: PoolsSpec): Snippet[][] {
   return [...pools, ...machines].map((snippets) => [...clusterWide, ...snippets]);
 }
 
+/** The same whatever the settings, and slow to find: each asset is rendered for it. */
+let assetNames: string[] | undefined;
+
 /** Every path and unit of ours, on any node. */
 function ours(settings: SettingsSpec): { paths: string[]; units: string[] } {
-  const assets = [...Object.keys(standInAssets(settings)), ...MANIFEST_FILES];
+  assetNames ??= [...Object.keys(standInAssets(settings)), ...MANIFEST_FILES];
   return {
     paths: [
       ...Object.values(FILES),
       ...Object.keys(settings.registryMirrors).map(hostsPath),
       ...listAssets("scripts").map(scriptPath),
-      ...assets.map(assetPath),
+      ...assetNames.map(assetPath),
     ],
     units: listAssets("units"),
   };

@@ -1,7 +1,7 @@
 // Arguments that another resource may produce are checked twice: now if plain, and otherwise once they resolve.
 import * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
-import { forward } from "./fields";
+import { forward, isPlainObject } from "./fields";
 
 export const isPending = (value: unknown): boolean => pulumi.Output.isInstance(value) || value instanceof Promise;
 
@@ -11,6 +11,12 @@ export class Pending {
     readonly value: unknown,
     readonly schema: z.ZodType,
   ) {}
+}
+
+export function holdsPending(value: unknown): boolean {
+  return Array.isArray(value) || isPlainObject(value)
+    ? Object.values(value).some(holdsPending)
+    : value instanceof Pending;
 }
 
 export function input<T>(schema: z.ZodType<T>): z.ZodType<pulumi.Input<T>> {

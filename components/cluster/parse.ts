@@ -12,6 +12,7 @@ import { EXAMPLE_VERSION } from "../versions";
 import { checkPools, combine } from "./checks";
 import { checkDocuments } from "./document-checks";
 import { isPlainObject } from "./fields";
+import { holdsPending } from "./outputs";
 import { checkPlatform, foreignArguments, PLATFORMS } from "./platform-checks";
 import { checkWhenResolved, read } from "./read";
 import {
@@ -39,6 +40,7 @@ function parse<T>(subject: string, schema: z.ZodType<T>, args: unknown, check: (
   if (value === undefined) throw inputError(subject, problems);
   const found = check(value);
   refuse(subject, [...problems, ...found.problems.filter((problem) => !isEcho(problem))]);
+  if (!holdsPending(value)) return { spec: value, resolved: pulumi.output(found.warnings), warnings: found.warnings };
   const spec = checkWhenResolved(subject, value);
   const resolved = checked<unknown, Problem[]>(spec, (known) => {
     const late = check(known as T);

@@ -96,8 +96,10 @@ export function read<T>(schema: z.ZodType<T>, args: unknown, standIns: Record<st
     rest = { ...(parts.reduce(without, rest) as object), ...Object.fromEntries(replacements) };
     result = schema.safeParse(rest);
   }
+  // A bare name, such as os, may be a word of any message.
+  const names = (message: string, gone: string): boolean => /[.A-Z]/.test(gone) && message.includes(gone);
   const isEcho = ({ path, message }: Problem): boolean =>
-    removed.some((gone) => isWithin(path, gone) || (gone.includes(".") && message.includes(gone)));
+    removed.some((gone) => isWithin(path, gone) || names(message, gone));
   return { value: result.data, problems, isEcho };
 }
 

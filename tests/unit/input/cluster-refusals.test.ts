@@ -57,6 +57,10 @@ const REFUSED = {
       pool({ kubelet: true }),
       "workerPools.a.kubelet: true is not valid. Give an object with any of: config, extraArgs",
     ],
+    [
+      { aws: undefined, equinixMetal: { projectId: "11111111-2222-3333-4444-555555555555", metro: "da11" } },
+      'equinixMetal.metro: "da11" is not valid. Give a metro\'s two letters, such as da, and not a facility',
+    ],
     [{ workerpools: {} }, "workerpools: is not an argument. Did you mean workerPools?"],
     [{ workerPools: [{ name: "a" }] }, "workerPools: is not a map. Give an object, keyed by name"],
     [{ sshKeys: "ssh-ed25519 AAAA" }, "sshKeys: is not a list. Put it in square brackets"],
