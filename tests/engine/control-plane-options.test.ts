@@ -88,7 +88,7 @@ describe("a real control plane with every option @ci", () => {
           "audit-log-path": AUDIT_LOG,
           "enable-admission-plugins": "AlwaysPullImages",
           "api-audiences": "vault",
-          "shutdown-delay-duration": "4s",
+          "shutdown-delay-duration": "5s",
         },
       },
       controllerManager: { extraArgs: { controllers: "-ttl", "terminated-pod-gc-threshold": 100 } },
@@ -233,10 +233,17 @@ describe("a real control plane with every option @ci", () => {
   });
 
   it("fails its health check, and serves on, before it stops", async () => {
+    const pki = "/etc/kubernetes/pki";
+    const ask = `curl --silent --fail --cacert ${pki}/ca.crt --cert ${pki}/bootkube.crt --key ${pki}/bootkube.key ${API}`;
+    // Already asking when the signal comes, so that a slow machine does not miss those seconds.
+    const afterFailure = plane.run([
+      "sh",
+      "-c",
+      `while ${ask}/readyz >/dev/null; do sleep 0.1; done; ${ask}/api/v1/namespaces`,
+    ]);
+    assert.equal(await statusOf("/readyz"), "200");
     apiServer.kill("SIGTERM", { forceKillAfterTimeout: false });
-    const admin = ["--cert", "/etc/kubernetes/pki/bootkube.crt", "--key", "/etc/kubernetes/pki/bootkube.key"];
-    await eventually(async () => assert.equal(await statusOf("/readyz"), "500"), 10);
-    assert.equal(await statusOf("/api/v1/namespaces", ...admin), "200");
+    assert.equal(JSON.parse(await afterFailure).kind, "NamespaceList");
     assert.equal((await apiServer).exitCode, 0);
   });
 
