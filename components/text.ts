@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { stringify } from "yaml";
+import { Scalar, stringify } from "yaml";
 
 export function sha256(content: string | Buffer): string {
   return createHash("sha256").update(content).digest("hex");
@@ -32,6 +32,16 @@ export function fingerprint(value: unknown): string {
   return sha256(stableJson(value)).slice(0, 16);
 }
 
+/** Go's YAML takes these for line ends, or refuses them, unless they are escaped. The library writes them as they are. */
+const UNSAFE_IN_YAML = /[\x7F-\x9F\u2028\u2029\uFFFE\uFFFF]/g;
+
+const quotingUnsafe = (_key: unknown, value: unknown): unknown =>
+  typeof value === "string" && value.match(UNSAFE_IN_YAML)
+    ? Object.assign(new Scalar(value), { type: Scalar.QUOTE_DOUBLE })
+    : value;
+
+const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+
 /** Kubernetes reads YAML 1.1, where an unquoted `no` or `0644` is not text; its parser takes 1.2's `0o644` too. */
 export function toYaml(...documents: unknown[]): string {
   const options = {
@@ -41,7 +51,9 @@ export function toYaml(...documents: unknown[]): string {
     aliasDuplicateObjects: false,
     sortMapEntries: true,
   } as const;
-  return documents.map((document) => stringify(document, options)).join("---\n");
+  return documents
+    .map((document) => stringify(document, quotingUnsafe, options).replace(UNSAFE_IN_YAML, escaped))
+    .join("---\n");
 }
 
 export type Environment = Record<string, string | number | boolean | undefined>;

@@ -2,10 +2,10 @@
 import * as pulumi from "@pulumi/pulumi";
 import { LokomotiveCluster, type LokomotiveClusterArgs } from "pulumi-lokomotive";
 
-type ClusterConfig = LokomotiveClusterArgs & { name?: string };
+type ClusterConfig = LokomotiveClusterArgs & { name?: string | number };
 
 const config = new pulumi.Config();
-const { name = pulumi.getStack(), ...args } = config.requireObject<ClusterConfig>("cluster");
+const { name, ...args } = config.requireObject<ClusterConfig>("cluster");
 
 // Pulumi hands a program the whole object in plain text, even where a part was set with --secret.
 const secretKeys: string[] = JSON.parse(process.env.PULUMI_CONFIG_SECRET_KEYS ?? "[]");
@@ -17,7 +17,7 @@ if (secretKeys.includes(`${config.name}:cluster`)) {
   if (args.extraManifests) args.extraManifests = pulumi.secret(args.extraManifests);
 }
 
-const cluster = new LokomotiveCluster(name, args);
+const cluster = new LokomotiveCluster(String(name ?? pulumi.getStack()), args);
 
 const { kubeconfig, clusterIdentifier, apiEndpoint, caCertificate, certificatesExpireAt, aws, equinixMetal } = cluster;
 // Nothing in the boot files is secret, but Pulumi would print every one of them after each update.

@@ -139,6 +139,11 @@ describe("any text that is not refused", () => {
     assert.deepEqual(valuesOf(command.map(expanded)), trimmed(flags));
   });
 
+  it("is never written as what Go's YAML takes for a line end", () => {
+    assert.ok(flags.some((flag) => /.\u2028./s.test(flag.trim())));
+    assert.doesNotMatch(controller[`${FOLDERS.staticPods}/kube-apiserver.yaml`], /[\u0085\u2028\u2029]/);
+  });
+
   it("reaches Ignition in a key's comment", () => {
     const wanted = new Set(trimmed(comments.map((comment) => sshKey(0, { comment }))));
     assert.deepEqual(new Set(built.config("a").passwd.users[0].sshAuthorizedKeys), wanted);
