@@ -3,6 +3,7 @@ import type * as pulumi from "@pulumi/pulumi";
 import { when } from "../cluster/checks";
 import { checked, refuse } from "../engine/failure";
 import { lookUpLocation } from "./context";
+import { found } from "./look-up";
 import type { AwsSpec } from "./schema";
 import { aws } from "./sdk";
 
@@ -16,7 +17,7 @@ export function readAccount(subject: string, spec: AwsSpec, parent: pulumi.Resou
   const opts = { parent };
   const readBucket = (given: pulumi.Input<string>): pulumi.Output<string> =>
     checked([given, lookUpLocation(parent)] as const, async ([bucket, { region }]) => {
-      const { bucketRegion } = await aws.s3.getBucket({ bucket }, opts);
+      const { bucketRegion } = await found({ subject, path: "aws.bucket" }, aws.s3.getBucket({ bucket }, opts));
       refuse(subject, when(bucketRegion !== region, "aws.bucket", `is in ${bucketRegion}. Give a bucket in ${region}`));
       return bucket;
     });
@@ -26,7 +27,7 @@ export function readAccount(subject: string, spec: AwsSpec, parent: pulumi.Resou
       const path = "aws.kmsKeyArn";
       const keyRegion = arn.split(":")[3];
       refuse(subject, when(keyRegion !== region, path, `is in ${keyRegion}. Give a key in ${region}`));
-      const { keySpec, keyState, keyManager } = await aws.kms.getKey({ keyId: arn }, opts);
+      const { keySpec, keyState, keyManager } = await found({ subject, path }, aws.kms.getKey({ keyId: arn }, opts));
       refuse(subject, [
         ...when(
           keySpec !== "SYMMETRIC_DEFAULT",
@@ -42,7 +43,8 @@ export function readAccount(subject: string, spec: AwsSpec, parent: pulumi.Resou
   // The provider would add the zone's name to a name outside it, which the certificate would then not cover.
   const readZone = (dns: NonNullable<AwsSpec["dns"]>): pulumi.Output<string> =>
     checked(dns, async ({ zoneId, name }) => {
-      const zone = (await aws.route53.getZone({ zoneId }, opts)).name.replace(/\.$/, "");
+      const hosted = await found({ subject, path: "aws.dns.zoneId" }, aws.route53.getZone({ zoneId }, opts));
+      const zone = hosted.name.replace(/\.$/, "");
       const message = `is not in the zone ${zone}. Give the whole name, such as api.${zone}`;
       refuse(subject, when(!`.${name}`.endsWith(`.${zone}`), "aws.dns.name", message));
       return name;

@@ -3,6 +3,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { clusterRanges, overlapProblems, when } from "../cluster/checks";
 import { checked, refuse } from "../engine/failure";
 import type { NetworkSettings } from "../node/settings";
+import { found } from "./look-up";
 import type { AwsSpec } from "./schema";
 import { aws } from "./sdk";
 import { foreignSubnets, lookUpSubnets, type Subnet } from "./subnets";
@@ -38,11 +39,11 @@ export function readVpc(subject: string, spec: AwsSpec, network: NetworkSettings
     publicIds: spec.publicSubnetIds ?? [],
     allowed: spec.apiAllowedCidrs,
   };
-  const found = checked(given, async ({ id, privateIds, publicIds, allowed }) => {
+  const vpcFacts = checked(given, async ({ id, privateIds, publicIds, allowed }) => {
     const [vpc, nodes, publics] = await Promise.all([
-      aws.ec2.getVpc({ id }, { parent }),
-      lookUpSubnets(privateIds, parent),
-      lookUpSubnets(publicIds, parent),
+      found({ subject, path: "aws.vpcId" }, aws.ec2.getVpc({ id }, { parent })),
+      lookUpSubnets({ subject, path: "aws.privateSubnetIds" }, privateIds, parent),
+      lookUpSubnets({ subject, path: "aws.publicSubnetIds" }, publicIds, parent),
     ]);
     const needsNat = !spec.internalApi && !allowed.includes("0.0.0.0/0");
     const natAddresses = needsNat ? await natAddressesOf(id, parent) : [];
@@ -80,11 +81,11 @@ export function readVpc(subject: string, spec: AwsSpec, network: NetworkSettings
     };
   });
   return {
-    id: found.id,
-    privateSubnetIds: found.nodes,
-    publicSubnetIds: found.publics,
-    balancerSubnetIds: (internal) => (internal ? found.internal : found.external),
-    natAddresses: found.natAddresses,
-    zones: found.zones,
+    id: vpcFacts.id,
+    privateSubnetIds: vpcFacts.nodes,
+    publicSubnetIds: vpcFacts.publics,
+    balancerSubnetIds: (internal) => (internal ? vpcFacts.internal : vpcFacts.external),
+    natAddresses: vpcFacts.natAddresses,
+    zones: vpcFacts.zones,
   };
 }

@@ -21,6 +21,7 @@ export interface ScalingGroupArgs {
   subnetIds: AwsContext["subnetIds"];
   template: TemplateVersion;
   tags: Tags;
+  protect: boolean;
 }
 
 /** Long enough for a boot that IAM's lag makes Flatcar repeat. */
@@ -59,7 +60,7 @@ export function createScalingGroup(
   args: ScalingGroupArgs,
   parent: pulumi.Resource,
 ): pulumi.CustomResource & { name: pulumi.Output<string> } {
-  const { context, pool, template } = args;
+  const { context, pool, template, protect } = args;
   const size = poolSize(pool);
   const drainSeconds = seconds(pool.drainTimeout);
   const hooks = [LAUNCH_HOOK, terminateHook(drainSeconds)];
@@ -97,7 +98,7 @@ export function createScalingGroup(
       tags: groupTags(args),
     },
     // The first machines need their hooks from the start, but only the resources below can change one.
-    { parent, ignoreChanges: ["initialLifecycleHooks"], customTimeouts: { delete: `${drainSeconds + 900}s` } },
+    { parent, protect, ignoreChanges: ["initialLifecycleHooks"], customTimeouts: { delete: `${drainSeconds + 900}s` } },
   );
   const autoscalingGroupName = group.name;
   for (const hook of hooks) {
@@ -106,7 +107,7 @@ export function createScalingGroup(
     new aws.autoscaling.LifecycleHook(
       childName(name, hook.name),
       { ...hook, autoscalingGroupName },
-      { parent, retainOnDelete },
+      { parent, protect, retainOnDelete },
     );
   }
 

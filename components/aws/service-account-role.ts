@@ -62,7 +62,7 @@ const schema = is.section({
   tags: input(tagsField).default({}),
 });
 
-/** Makes an IAM role that only the pods of one service account can take. It uses the cluster's providers, tags and boundary. */
+/** Makes an IAM role that only the pods of one service account can take. It uses the cluster's provider, tags and boundary. */
 export function serviceAccountRole(
   name: string,
   args: ServiceAccountRoleArgs,
@@ -76,9 +76,7 @@ export function serviceAccountRole(
     throw inputError(subject, [{ path: "cluster", message }]);
   }
   const roleName = cloudName(issuer.clusterId, `sa-${name}`);
-  return createAccountRole(
-    name,
-    { ...readArguments(subject, schema, given), issuer, roleName },
-    { parent: cluster, ...opts },
-  );
+  // Not the cluster's child: whatever depends on the cluster, its service account too, would then wait for the role.
+  const provider = cluster.getProvider("aws:iam/role:Role");
+  return createAccountRole(name, { ...readArguments(subject, schema, given), issuer, roleName }, { provider, ...opts });
 }

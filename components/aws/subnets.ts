@@ -4,6 +4,7 @@ import type { WorkerPoolSpec } from "../cluster/schema";
 import { checked, refuse } from "../engine/failure";
 import type { Problem } from "../problems";
 import type { AwsContext } from "./args";
+import { found, type Reference } from "./look-up";
 import { aws } from "./sdk";
 
 export interface Subnet {
@@ -12,8 +13,8 @@ export interface Subnet {
   availabilityZone: string;
 }
 
-export function lookUpSubnets(ids: string[], parent: pulumi.Resource): Promise<Subnet[]> {
-  return Promise.all([...new Set(ids)].map((id) => aws.ec2.getSubnet({ id }, { parent })));
+export function lookUpSubnets(reference: Reference, ids: string[], parent: pulumi.Resource): Promise<Subnet[]> {
+  return Promise.all([...new Set(ids)].map((id) => found(reference, aws.ec2.getSubnet({ id }, { parent }))));
 }
 
 export function foreignSubnets(path: string, subnets: Subnet[], vpcId: string): Problem[] {
@@ -33,14 +34,17 @@ export function foreignZones(path: string, wanted: string[] | undefined, zones: 
 
 /** The subnets of a pool that does not simply take all of the cluster's. */
 export function ownSubnets(
-  { subject, path }: { subject: string; path: string },
+  { subject, path }: Reference,
   context: AwsContext,
   { subnetIds, availabilityZones }: WorkerPoolSpec,
   parent: pulumi.Resource,
 ): pulumi.Output<string[]> | undefined {
   if (subnetIds === undefined && availabilityZones === undefined) return undefined;
   return checked({ ofCluster: context.subnetIds, given: subnetIds ?? [] }, async ({ ofCluster, given }) => {
-    const [shared, own] = await Promise.all([lookUpSubnets(ofCluster, parent), lookUpSubnets(given, parent)]);
+    const [shared, own] = await Promise.all([
+      lookUpSubnets({ subject, path: "join.aws.subnetIds" }, ofCluster, parent),
+      lookUpSubnets({ subject, path: `${path}.subnetIds` }, given, parent),
+    ]);
     const zones = shared.map((subnet) => subnet.availabilityZone);
     refuse(subject, [
       ...foreignSubnets(`${path}.subnetIds`, own, shared[0].vpcId),

@@ -1,5 +1,4 @@
 import * as pulumi from "@pulumi/pulumi";
-import * as random from "@pulumi/random";
 import { auditPool } from "../audit/audit";
 import { when } from "../cluster/checks";
 import { flag, section, seconds } from "../cluster/fields";
@@ -57,7 +56,7 @@ export class WorkerPool extends pulumi.ComponentResource {
   constructor(name: string, args: WorkerPoolArgs, opts?: pulumi.ComponentResourceOptions) {
     const subject = `The worker pool "${name}"`;
     const { join, poolName: givenName = name, deletionProtection, ...given } = args ?? {};
-    const isProtected = readArguments(subject, protection, { deletionProtection }).deletionProtection;
+    const protect = readArguments(subject, protection, { deletionProtection }).deletionProtection;
     if (!join?.aws)
       throw inputError(subject, [
         { path: "join", message: "is missing, or not of a cluster on AWS. Give cluster.join" },
@@ -148,16 +147,11 @@ export class WorkerPool extends pulumi.ComponentResource {
     );
     const group = createScalingGroup(
       name,
-      { ...common, poolName, instanceTypes, subnetIds: subnetIds ?? context.subnetIds, template },
+      { ...common, poolName, instanceTypes, subnetIds: subnetIds ?? context.subnetIds, template, protect },
       this,
     );
     this.autoScalingGroupName = group.name;
     new MachinePreviews(name, this).pool(name, config, template.version, group);
-    if (isProtected) {
-      // As the cluster's own guard does, for a pool that the cluster does not know of.
-      const guard = { ...child, protect: true, dependsOn: group };
-      new random.RandomId(childName(name, "deletion-protection"), { byteLength: 1 }, guard);
-    }
 
     const waits = spec.waitForReady && !pulumi.runtime.isDryRun();
     const facts = {

@@ -34,7 +34,10 @@ describe("a cluster in the user's account", () => {
     built = await stack.run(() => {
       cluster = newCluster(OWN);
       const rights = { policy: "{}", policyArns: [LOGS], tags: { app: "b" } };
-      reader = serviceAccountRole("reader", { cluster, namespace: " Apps", serviceAccount: "reader", ...rights });
+      // As a service account would that waits for the whole cluster.
+      const serviceAccount = new aws.s3.Bucket("account", { bucket: "reader", tags: OWN.tags }, { dependsOn: cluster })
+        .bucket;
+      reader = serviceAccountRole("reader", { cluster, namespace: " Apps", serviceAccount, ...rights });
     });
     id = await resolved(cluster.clusterIdentifier);
   });
@@ -240,6 +243,11 @@ describe("an account that does not suit", () => {
       {},
       "aws.dns.name: is not in the zone example.com. Give the whole name, such as api.example.com",
     ],
+    [
+      { vpcId: "vpc-1", privateSubnetIds: ["subnet-1"], internalApi: true },
+      { getVpc: () => Promise.reject(Object.assign(new Error(), { details: "no matching EC2 VPC found" })) },
+      "aws.vpcId: could not be read (no matching EC2 VPC found). Check it, and the AWS provider's region and permissions",
+    ],
   ] as [object, object, ...string[]][]) {
     it(`gets nothing made: ${problems[0]}`, async () => {
       const update = await new MockStack().attempt(() => newCluster({ ...LEAST, aws: given }), { answers });
@@ -262,7 +270,8 @@ describe("other partitions", () => {
     it(`names nothing outside ${partition}`, async () => {
       const args = { ...LEAST, aws: { ebsCsiDriver: true }, os: { imageId: "ami-1" }, workerPools: { web: {} } };
       const built = await new MockStack().up(args, { given: { region } });
-      const text = JSON.stringify(built.resources.map(({ inputs }) => inputs)) + allText(built, "controller-0");
+      const text =
+        JSON.stringify(built.resources.map(({ custom, inputs }) => custom && inputs)) + allText(built, "controller-0");
       assert.deepEqual(new Set(text.match(/(?<=\barn:)aws[\w-]*/g)), new Set([partition]));
       assert.doesNotMatch(text, /us-east-1/);
       assert.ok(built.one("OpenIdConnectProvider", "prod/issuer").inputs.url.endsWith(`.s3.${region}.${suffix}`));

@@ -170,8 +170,13 @@ describe("worker pools on AWS", () => {
   it("can be protected where they stand apart, and take subnets only of the cluster's VPC", async () => {
     const apart = (args) => () => new WorkerPool("gpu", { join: newCluster(ARGS).join, ...args });
     const update = await stack.fork().run(apart({ deletionProtection: true }));
-    const guard = update.one("RandomId", "gpu/deletion-protection");
-    assert.ok(guard.protect && update.before(guard).includes("Group gpu"));
+    assert.deepEqual(
+      update.resources
+        .filter(({ name, protect }) => protect && name.startsWith("gpu"))
+        .map(({ id }) => id)
+        .sort(),
+      ["Group gpu", "LifecycleHook gpu/launch", "LifecycleHook gpu/terminate"],
+    );
 
     const refused = await stack.fork().attempt(apart({ subnetIds: ["subnet-1"] }), { given: { vpcId: "vpc-other" } });
     assert.match(

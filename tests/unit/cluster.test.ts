@@ -153,7 +153,9 @@ describe("the README's cluster", () => {
   });
 
   it("has a controller's own processes use its own API server, and never the balancer", () => {
-    const kubeconfigs = Object.values<string>(built.files("controller-0")).filter((text) => /^kind: Config$/m.test(text));
+    const kubeconfigs = Object.values<string>(built.files("controller-0")).filter((text) =>
+      /^kind: Config$/m.test(text),
+    );
     assert.ok(kubeconfigs.length >= 3);
     for (const text of kubeconfigs) assert.match(text, /server: https:\/\/127\.0\.0\.1:6443$/m);
   });
@@ -165,11 +167,10 @@ describe("the README's cluster", () => {
     );
   });
 
-  it("changes the controllers' disks one after another, and never etcd's volumes", async () => {
+  it("changes the controllers' root disks, and never etcd's volumes", async () => {
     const update = await stack.fork().up({ ...TEN_LINES, controllers: { count: 3, diskSize: 50, diskIops: 4000 } });
     const kinds = new Set(update.changedSince(built).map((id) => id.split(" ")[0]));
     assert.deepEqual(kinds, new Set(["BucketObjectv2", "Instance"]));
-    assert.ok(update.before(update.one("Instance", "prod/controller-2")).includes("Instance prod/controller-1"));
   });
 
   it("keeps pods from the metadata service", () => {

@@ -6,7 +6,7 @@ import { Field, ObjectShape, Shape } from "./shapes";
 
 const unknownValue = new ExtData(0, Uint8Array.of(0));
 
-export function toTerraform(property: Property | undefined, shape: Shape): Value {
+function toTerraform(property: Property | undefined, shape: Shape): Value {
   if (property === unknownProperty) return unknownValue;
   if (property === undefined || property === null) return null;
   switch (shape.kind) {

@@ -35,7 +35,7 @@ export async function startAws(networkNamespace?: string): Promise<LocalAws> {
 
 export const snippetPath = "/etc/registry-password";
 
-export function snippetHolding(marker: string): string {
+function snippetHolding(marker: string): string {
   const file = { path: snippetPath, mode: 0o600, contents: { inline: `password=${marker}\n` } };
   return JSON.stringify({ variant: "flatcar", version: "1.0.0", storage: { files: [file] } });
 }
