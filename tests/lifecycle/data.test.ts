@@ -9,7 +9,7 @@ describe("etcd's data on AWS", function () {
   this.timeout(20 * 60_000);
   const cluster = new TestCluster("data", {
     controllers: { count: 3 },
-    workerPools: { general: { count: 1 } },
+    workerPools: { general: { count: 1, drainTimeout: "10s" } },
     deletionProtection: false,
   });
   const refresh = { args: ["--refresh"] };
