@@ -2,7 +2,9 @@ import assert from "node:assert/strict";
 import { rootCertificates } from "node:tls";
 import { dataUrl } from "../../../components/node/ignition";
 import { parseSnippet } from "../../../components/node/snippets";
+import { codeBlocks } from "../support/manual";
 import { butane, disk, embedding, file, ignition, storage } from "./snippet-samples";
+import { pool, problems } from "./support";
 
 function accepted(text) {
   const { problems, config } = parseSnippet(text, "snippets[0]");
@@ -111,6 +113,11 @@ systemd: { units: [{ name: dev-sdc.swap, enabled: false }] }`),
   for (const [name, text] of Object.entries(harmless)) {
     it(`accepts ${name}`, () => assert.equal(accepted(text).ignition.version, "3.3.0"));
   }
+
+  it("accepts the manual's examples on a worker", () => {
+    const snippets = codeBlocks("sdk-docs/snippets.md", "yaml").map(({ code }) => code);
+    assert.deepEqual([snippets.length, problems(pool({ snippets }))], [2, []]);
+  });
 
   it("warns of what it cannot check and what has no effect", () => {
     const text = butane(`ignition: { config: { merge: [{ source: "https://example.com/a.ign" }] } }
