@@ -1,0 +1,88 @@
+import assert from "node:assert/strict";
+import path from "node:path";
+import { OperationOptions, Stack } from "../../lab/engine";
+import { listNodes, LocalAws } from "../../lab/local-aws";
+import { scratchFolder, startAws } from "../engine/support/cluster";
+import { fromGit, fromTarball, ProgramKind, Project } from "./support/project";
+
+const CLUSTER = "pulumi-lokomotive:index:LokomotiveCluster";
+
+describe("the installed package, on the real engine", () => {
+  let aws: LocalAws;
+  before(async () => (aws = await startAws()));
+
+  async function newStack(project: Project, kind: ProgramKind) {
+    const folder = project.writeProgram(kind);
+    if (kind === "esm") await project.run("tsc", "--noCheck", "--project", kind);
+    const stack = await Stack.create({ aws, folder: scratchFolder(), project: folder });
+    const env = { LAB_NODE: project.node, PATH: project.PATH };
+    return { stack, env, preview: (options: OperationOptions = {}) => stack.preview({ ...options, env }) };
+  }
+
+  it("gives `pulumi package get-schema` a description of every argument and output @ci", async () => {
+    const project = await fromTarball();
+    const { stack } = await newStack(project, "commonjs");
+    const { resources, types } = JSON.parse(
+      (await stack.run(["package", "get-schema", `${project.installed}/`])).stdout,
+    );
+    assert.deepEqual(resources[CLUSTER].requiredInputs, ["kubernetesVersion"]);
+    const undescribed = Object.entries({ ...resources, ...types }).flatMap(([token, { inputProperties, properties }]) =>
+      [...Object.entries(inputProperties ?? {}), ...Object.entries(properties ?? {})]
+        .filter(([, { description }]) => !description)
+        .map(([name]) => `${token}.${name}`),
+    );
+    assert.deepEqual(undescribed, []);
+  });
+
+  it("constructs a new cluster as a remote component @ci", async () => {
+    const { steps } = await (await newStack(await fromTarball(), "remote")).preview();
+    const created = (type: string) => steps.filter((step) => step.type === type).map(({ op, name }) => `${op} ${name}`);
+    assert.deepEqual(created(CLUSTER), ["create prod"]);
+    assert.deepEqual(
+      created("aws:ec2/instance:Instance").sort(),
+      [0, 1, 2].map((index) => `create prod/controller-${index}`),
+    );
+  });
+
+  // One `up` takes two minutes. Every other way to run the program must find nothing to change in what it made.
+  describe("after `pulumi up` of the README's program, from the tarball and CommonJS", () => {
+    let state: string;
+    let first: Awaited<ReturnType<typeof newStack>>;
+    before(async () => {
+      first = await newStack(await fromTarball(), "commonjs");
+      await first.stack.up({ skipPreview: true, env: { PULUMI_NODEJS_TRANSPILE_ONLY: "" } });
+      state = path.join(scratchFolder(), "state.json");
+      await first.stack.run(["stack", "export", "--file", state]);
+    });
+
+    it("has three controllers, two workers and a kubeconfig", async () => {
+      assert.deepEqual(
+        (await listNodes(aws)).map(({ name }) => name),
+        ["controller-0", "controller-1", "controller-2", "general", "general"],
+      );
+      assert.match((await first.stack.outputs<Record<string, string>>()).kubeconfig, /^kind: Config$/m);
+    });
+
+    const others = [
+      ["the tarball", fromTarball, "esm", "baseline"],
+      ["a git URL, on Node 24", fromGit, "commonjs", "baseline"],
+      ["a git URL, on Node 24", fromGit, "esm", undefined],
+      ["a git URL, on Node 24", fromGit, "remote", undefined],
+    ] as const;
+    for (const [source, install, kind, policy] of others) {
+      it(`previews no change from ${source}, as ${kind}${policy ? ", under the policy pack" : ""}`, async () => {
+        const project = await install();
+        const { stack, preview } = await newStack(project, kind);
+        await stack.run(["stack", "import", "--file", state]);
+        const args = policy ? ["--policy-pack", path.join(project.installed, "policy")] : [];
+        const { steps, output } = await preview({ args });
+        assert.deepEqual(
+          steps.filter(({ type }) => type !== "pulumi:providers:pulumi-lokomotive"),
+          [],
+        );
+        assert.match(output, /\d{3} unchanged/);
+        if (policy) assert.match(output, /lokomotive-baseline@v/);
+      });
+    }
+  });
+});
