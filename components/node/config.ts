@@ -7,7 +7,7 @@ import { isInstallable, type Plan, type ScriptLocator } from "./plan";
 import { usersConfig } from "./snippet-parts";
 
 /** Flatcar's own reboot coordinator neither drains a node nor asks whether etcd can spare it. */
-export const MASKED_UNITS = ["locksmithd.service"];
+const MASKED_UNITS = ["locksmithd.service"];
 
 export function ignitionFile(file: NodeFile, locate?: ScriptLocator): IgnitionFile {
   const contents =

@@ -1,10 +1,11 @@
+import { versionInTag } from "../etcd/versions";
 import { fingerprint } from "../text";
 import { FOLDERS } from "../versions";
 import type { NodeFile, NodeUnit } from "./files";
 import type { NodeModel } from "./model";
 import type { Snippet } from "./settings";
 import { type PlannedFile, plannedFile, splitUsersConfig, usersConfig } from "./snippet-parts";
-import { etcdVersionOf, oldestEtcdBefore } from "./upgrades";
+import { oldestEtcdBefore } from "./upgrades";
 
 /** The flat list that assets/scripts/apply-plan carries out on a running node. */
 export interface Plan {
@@ -32,7 +33,7 @@ export function machineId(sshKeys: string[], snippets: Snippet[], hardware: unkn
   return fingerprint([splitUsersConfig(usersConfig(sshKeys, snippets)).firstBootOnly, hardware]);
 }
 
-function planFile(file: NodeFile, locate?: ScriptLocator): PlannedFile {
+function planOwnFile(file: NodeFile, locate?: ScriptLocator): PlannedFile {
   const { content, ...planned } = plannedFile(file.path, file.content, file.restarts);
   const source = file.script !== undefined && locate ? { url: locate(file.script) } : { content };
   return { ...planned, ...source, mode: file.mode.toString(8), owner: `${file.owner ?? 0}:${file.owner ?? 0}` };
@@ -44,11 +45,12 @@ export function toPlan(node: NodeModel, machine: string, locate?: ScriptLocator)
   const files = [
     ...users.files,
     ...node.units.map((unit) => plannedFile(`${FOLDERS.units}/${unit.name}`, unit.contents, unit.restarts)),
-    ...node.files.map((file) => planFile(file, locate)),
+    ...node.files.map((file) => planOwnFile(file, locate)),
   ];
   const enabled = [...new Set([...node.units.filter(isInstallable).map((unit) => unit.name), ...users.enabled])];
   const state = files.map(({ path, mode, owner, sha512 }) => [path, mode, owner, sha512]);
-  const etcdVersion = node.images.docker.map(etcdVersionOf).find(Boolean);
+  // Of the images that Docker runs, only etcd's has a 3.x tag.
+  const etcdVersion = node.images.docker.map(versionInTag).find(Boolean);
   return {
     hash: fingerprint([machine, state, enabled]),
     machine,

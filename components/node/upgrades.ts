@@ -1,5 +1,6 @@
 // Which versions may follow those that the controllers report.
 import semver from "semver";
+import { versionInTag } from "../etcd/versions";
 import type { Problem } from "../problems";
 import { minorOf } from "../versions";
 import type { SharedSettings } from "./settings";
@@ -9,9 +10,6 @@ type Statuses = Record<string, NodeStatus>;
 
 /** From etcd's upgrade guides: the release that every member must run before any moves to this minor version. */
 const ETCD_PREREQUISITES: Record<number, string> = { 6: "3.5.32", 7: "3.6.11" };
-
-/** Undefined for any other image, and for one whose tag is no version. node-status reads it in the same way. */
-export const etcdVersionOf = (image: string): string | undefined => /etcd:v?(\d+\.\d+\.\d+)/.exec(image)?.[1];
 
 /** The oldest release that `version` may follow. */
 export const oldestEtcdBefore = (version: string): string =>
@@ -27,7 +25,7 @@ export function beginsUpgrade(wanted: string, statuses: NodeStatus[]): boolean {
 }
 
 /** Kubernetes moves one minor version at a time, and only up. */
-export function versionProblems(wanted: string, statuses: Statuses): Problem[] {
+function versionProblems(wanted: string, statuses: Statuses): Problem[] {
   for (const [name, { servedVersion }] of Object.entries(statuses)) {
     const step = minorOf(wanted) - minorOf(servedVersion);
     if (servedVersion === "" || step === 0 || step === 1) continue;
@@ -61,8 +59,5 @@ function etcdVersionProblems(wanted: string | undefined, statuses: Statuses): Pr
 }
 
 export function upgradeProblems({ kubernetesVersion, images }: SharedSettings, statuses: Statuses): Problem[] {
-  return [
-    ...versionProblems(kubernetesVersion, statuses),
-    ...etcdVersionProblems(etcdVersionOf(images.etcd), statuses),
-  ];
+  return [...versionProblems(kubernetesVersion, statuses), ...etcdVersionProblems(versionInTag(images.etcd), statuses)];
 }

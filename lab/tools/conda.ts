@@ -10,7 +10,7 @@ export const olderKubernetesVersion = "1.33.4";
 /** For machines that are to be upgraded. */
 export const bothKubernetesVersions = [olderKubernetesVersion, labKubernetesVersion];
 
-export const terraformProviderVersions = { aws: "6.46.0", tls: "4.3.0", random: "3.9.0" };
+const terraformProviderVersions = { aws: "6.46.0", tls: "4.3.0", random: "3.9.0" };
 export type TerraformProviderName = keyof typeof terraformProviderVersions;
 
 export interface EngineTools {

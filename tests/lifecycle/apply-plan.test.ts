@@ -47,6 +47,13 @@ describe("apply-plan, against stubs", () => {
     assert.equal(node.read(FILES.kubeletConfig), "good");
   });
 
+  it("restarts the kubelet for a new static pod, but only if it may never have reached the API", async () => {
+    const pod = (text: string) => plainFile("/etc/kubernetes/manifests/kube-apiserver.yaml", text);
+    assert.deepEqual((await apply({ files: [...config("good"), pod("a")] })).calls, []);
+    node.write(FILES.kubeletConfig, "bad");
+    assert.deepEqual((await apply({ files: [...config("bad"), pod("b")] })).calls, [RESTART]);
+  });
+
   it("makes the restarts that an interrupted change still owed", async () => {
     node.write("/var/lib/lokomotive/half-applied", " kubelet.service\n");
     assert.deepEqual(await apply({}), { error: "", calls: [RESTART] });

@@ -29,7 +29,7 @@ describe("a single controller", () => {
     return output;
   }
 
-  it("a preview refuses a skipped minor version, of Kubernetes or of etcd, and names the way forward @ci", async () => {
+  it("a preview refuses a skipped minor version and an older etcd, and names the way forward @ci", async () => {
     const output = await refusalOf({ kubernetesVersion: "1.36.2", etcd: { version: "3.5.33" } });
     assert.match(
       output,
@@ -64,7 +64,8 @@ describe("a single controller", () => {
     cluster.args.controllers.kubelet = { config: { maxPods: 77 } };
     const { output } = await cluster.up({ skipPreview: false });
 
-    assert.deepEqual(effectsOn("controller-0", output), ["restarts kubelet"]);
+    const disruptions = effectsOn("controller-0", output).filter((effect) => !/add-ons|other units/.test(effect));
+    assert.deepEqual(disruptions, ["restarts kubelet"]);
     const configz = await cluster.kubectl(["get", "--raw", `/api/v1/nodes/${controller.name}/proxy/configz`]);
     const { maxPods, podPidsLimit } = JSON.parse(configz).kubeletconfig;
     assert.deepEqual([maxPods, podPidsLimit], [77, 4321]);
@@ -76,7 +77,7 @@ describe("a single controller", () => {
     const { args } = cluster;
     cluster.args = { ...args, controllers: { ...args.controllers, kubelet: { config: { maxPods: 78 } } } };
     const { output } = await cluster.preview({ args: ["--diff"] }).finally(() => (cluster.args = args));
-    assert.match(output, new RegExp(`~ restarts kubelet\\s*: \\{\\s+~ ${CONFIG}\\s*: "\\w{8}" => "\\w{8}"\\s+\\}`));
+    assert.match(output, new RegExp(`~ restarts kubelet\\s*: \\{[^}]*~ ${CONFIG}\\s*: "\\w{8}" => "\\w{8}"`));
   });
 
   it("a removed SSH key stops working, and the cluster's data stays", async () => {

@@ -1,9 +1,10 @@
 // The order in which controllers take a change. It knows nothing of resources: the pool asks it whose turn it is.
 import { failure } from "../../engine/failure";
-import { describeStage, hasEtcd, isReady, isServing, type NodeStatus } from "../../node/status";
+import { hasEtcd, isReady, isServing, type NodeStatus } from "../../node/status";
 import { beginsUpgrade } from "../../node/upgrades";
 import type { Survey } from "./heartbeats";
-import { neverReported, RESUME, type Surroundings } from "./waiting";
+import { RESUME, type Surroundings } from "./waiting";
+import { describeController, isAsWanted, type Wanted } from "./wanted";
 import { SILENCE_MS, Watcher } from "./watcher";
 
 export interface Controller {
@@ -37,14 +38,9 @@ export function sickUpgrade(kubernetesVersion: string, fault: string): Error {
   );
 }
 
-interface Changed extends Omit<Controller, "configHash"> {
-  configHash: string;
-  instanceId: string;
-}
-
 export class Rollout {
   private readonly watcher: Watcher;
-  private readonly changed = new Map<string, Changed>();
+  private readonly changed = new Map<string, Wanted>();
   /** The live controllers, as they were before anything changed. */
   private before: Record<string, NodeStatus | undefined> = {};
   /** Those whose last heartbeat was found dead, with the instance that wrote it. */
@@ -198,13 +194,7 @@ export class Rollout {
   }
 
   private isAsWanted(name: string, status: NodeStatus): boolean {
-    const wanted = this.changed.get(name);
-    if (wanted === undefined) return true;
-    return (
-      status.node === wanted.instanceId &&
-      status.instanceType === wanted.instanceType &&
-      status.configHash === wanted.configHash
-    );
+    return isAsWanted(status, this.changed.get(name));
   }
 
   /** Waiting cannot help: the node has given up on this config or has no data, or it was dead and nothing has been done to it. */
@@ -250,19 +240,6 @@ export class Rollout {
   }
 
   private describe(name: string): string {
-    const [wanted, last] = [this.changed.get(name), this.watcher.last(name)];
-    const instanceId = wanted?.instanceId ?? last?.node ?? "unknown";
-    const subject = `${name} (${instanceId})`;
-    if (last?.node !== instanceId) return `${subject} ${neverReported(instanceId)}`;
-    if (!this.watcher.live(name)) {
-      return (
-        `${subject} has been silent since ${last.time}; then it ${describeStage(last).replace(/^is/, "was")}. Start the instance, ` +
-        `or replace it and keep its data by raising controllers.instanceRevisions["${name}"]`
-      );
-    }
-    if (wanted && last.failure?.hash === wanted.configHash)
-      return `${subject} has not taken its new config: ${last.failure.error}`;
-    const lag = this.isAsWanted(name, last) ? "" : "has not taken its new config (see its plan-poller.service), and ";
-    return `${subject} ${lag}${describeStage(last)}`;
+    return describeController(name, this.changed.get(name), this.watcher);
   }
 }
