@@ -177,6 +177,7 @@ function parts(etcd, kubernetes): Sample {
         settings,
         aws,
         kmsKeyArn: `${KEY}/configs`,
+        backupKmsKeyArn: `${KEY}/backups`,
         apiTargetGroupArn: targetGroup("api"),
         files: { "controller-0": { "tls/ca.key": "my-controller-file" } },
       },

@@ -19,22 +19,28 @@ const LEVELS = {
 /** Off AWS, a machine fetches these with no credentials. */
 const SERVED = /^LokomotiveClusterArgs\.(sshKeys|\w+Metal\.assetStore\.url)/;
 
+/** It is in a bucket's name, which comes back as an output. Unlike the engine, mocks do not keep that secret. */
+const ECHOED = /\.clusterId in Bucket/;
+
 /** An attachment is named after its ARN, and so is made only once that is known. */
 const idsOf = ({ resources }: Update) =>
   resources.flatMap(({ custom, id }) => (custom && !/Attachment .*\/[0-9a-f]{16}$/.test(id) ? id : [])).sort();
 
-/** The arguments whose values can be read in an input that is not secret. */
+/** Each argument whose value can be read in an input that is not secret, and the first such input. */
 function readable({ resources }: Update, args, places): string[] {
-  const open = resources.flatMap(({ inputs, secrets }) =>
+  const open = resources.flatMap(({ id, inputs, secrets }) =>
     Object.entries(inputs).flatMap(([name, value]) => {
-      if (secrets.includes(name)) return [];
-      return [JSON.stringify(value), name === "userData" ? Buffer.from(value, "base64").toString() : ""];
+      const text = JSON.stringify(value) + (name === "userData" ? Buffer.from(value, "base64").toString() : "");
+      return secrets.includes(name) ? [] : { input: `${id}.${name}`, text: decoded(text) };
     }),
   );
-  const text = decoded(open.join("\n"));
-  const isThere = (value) =>
-    typeof value === "string" && text.includes(/text-of-\w+/.exec(value)?.[0] ?? JSON.stringify(value).slice(1, -1));
-  return places.filter((keys) => isThere(valueAt(args, keys))).map((keys) => keys.join("."));
+  return places.flatMap((keys) => {
+    const value = valueAt(args, keys);
+    if (typeof value !== "string") return [];
+    const telltale = /text-of-\w+/.exec(value)?.[0] ?? JSON.stringify(value).slice(1, -1);
+    const found = open.find(({ text }) => text.includes(telltale));
+    return found ? `${keys.join(".")} in ${found.input}` : [];
+  });
 }
 
 describe("every Input of the public types", () => {
@@ -83,9 +89,12 @@ describe("every Input of the public types", () => {
           const allowed = places.filter((keys) => !keys.includes("installerSnippets"));
           const update = await run(new MockStack(), choose(allowed), pulumi.secret);
           const leaks = (of) =>
-            readable(of, sample.args, allowed).filter((path) => name === "aws" || !SERVED.test(path));
+            readable(of, sample.args, allowed).filter(
+              (path) => !ECHOED.test(path) && (name === "aws" || !SERVED.test(path)),
+            );
           assert.notDeepEqual(leaks(plain), []);
-          assert.deepEqual([leaks(update), idsOf(update)], [[], idsOf(plain)]);
+          assert.deepEqual(leaks(update), []);
+          assert.deepEqual(idsOf(update), idsOf(plain));
         });
 
         it(`may be unknown in a preview, ${level}`, async () => {
