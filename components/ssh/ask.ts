@@ -40,7 +40,8 @@ function trusting(hostKey: string): sdk.ConnectConfig {
 async function run(client: sdk.Client, command: string): Promise<Answer> {
   await once(client, "ready");
   const channel = await promisify<string, sdk.ClientChannel>(client.exec.bind(client))(command);
-  const [output, errors, [status]] = await Promise.all([text(channel), text(channel.stderr), once(channel, "exit")]);
+  // "exit" may have passed already. "close" comes only once the output has been read.
+  const [output, errors, [status]] = await Promise.all([text(channel), text(channel.stderr), once(channel, "close")]);
   return { isReached: true, output, error: status === 0 ? undefined : errors.trim().replace(/^error: /, "") };
 }
 

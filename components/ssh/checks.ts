@@ -53,6 +53,17 @@ function checkOwnKey(spec: PoolsSpec, machines: Machine[], path: string, private
   );
 }
 
+/** One warning for a pool, however large. */
+function checkHostKeys(pool: Machine[]): Problem[] {
+  const [first, ...others] = pool.filter(({ own }) => own.hostKey === undefined);
+  const more = others.length > 0 ? `, and likewise for ${others.length} more of its pool` : "";
+  return when(
+    first,
+    `${first?.path}.hostKey`,
+    `is not set, so whatever answers at the machine's address is given its keys. Set it to the machine's SSH host key${more}`,
+  );
+}
+
 export function checkMachines(spec: PoolsSpec, platform: string, ownKey?: pulumi.Input<string>): Findings {
   const total = countMachines(spec);
   if (total > MOST_MACHINES) {
@@ -79,12 +90,8 @@ export function checkMachines(spec: PoolsSpec, platform: string, ownKey?: pulumi
     ...(privateKey === undefined ? [] : checkOwnKey(spec, machines, `${platform}.sshPrivateKey`, privateKey)),
     ...checkCapacity(spec.network, machines.length),
   ];
-  const warnings = machines.flatMap(({ path, own }) =>
-    when(
-      own.hostKey === undefined,
-      `${path}.hostKey`,
-      "is not set, so whatever answers at the machine's address is given its keys. Set it to the machine's SSH host key",
-    ),
-  );
-  return { problems, warnings };
+  return {
+    problems,
+    warnings: allPools(spec).flatMap(([, pool]) => checkHostKeys(machines.filter((one) => one.pool === pool))),
+  };
 }

@@ -3,17 +3,22 @@ import { parseEnv } from "node:util";
 import { combine, when } from "../cluster/checks";
 import { sharedSettings } from "../cluster/resolve";
 import type { ClusterSpec } from "../cluster/schema";
+import { restoreRequest } from "../node/etcd-backups";
 import { describeStage, isReady, type NodeStatus, nodeStatus } from "../node/status";
 import { upgradeProblems } from "../node/upgrades";
 import type { Findings, Problem } from "../problems";
-import { FILES } from "../versions";
+import { FILES, FOLDERS } from "../versions";
 import type { Answer } from "./ask";
 import { isController, type Machine } from "./machines";
 import { pinnedVersion } from "./os-updates";
 import { sudo } from "./steps";
 
 /** Its status on the first line, which is empty before the first delivery. */
-export const REPORT_COMMAND = `echo "$(${sudo("node-status")} 2>/dev/null)"; cat /etc/os-release ${FILES.installation}; true`;
+export const REPORT_COMMAND = [
+  `echo "$(timeout 60 ${sudo("node-status")} 2>/dev/null)"`,
+  `cat /etc/os-release ${FILES.installation}`,
+  `echo REQUESTS=$(sudo ls ${FOLDERS.etcdVolume}/requests)`,
+].join("; ");
 
 export interface Report {
   /** Why there is nothing more. */
@@ -23,16 +28,22 @@ export interface Report {
   /** These two are unset on a machine whose last delivery was of a release without them. */
   installation?: string;
   reinstall?: number;
+  /** The restores and rejoins that its etcd member has carried out. */
+  requests?: string[];
 }
 
 export function readReport({ error, output }: Answer): Report {
   if (error !== undefined) return { silence: error };
   const [status, ...lines] = output.split("\n");
-  const { VERSION_ID, INSTALLATION, REINSTALL } = parseEnv(lines.join("\n")) as Record<string, string | undefined>;
+  const { VERSION_ID, INSTALLATION, REINSTALL, REQUESTS } = parseEnv(lines.join("\n")) as Record<
+    string,
+    string | undefined
+  >;
   return {
     status: status.startsWith("{") ? nodeStatus.parse(JSON.parse(status)) : undefined,
     osVersion: VERSION_ID,
     installation: INSTALLATION,
+    requests: REQUESTS?.split(" "),
     reinstall: REINSTALL === undefined ? undefined : Number(REINSTALL),
   };
 }
@@ -58,7 +69,14 @@ function warningsOf({ machine: { path }, installation, report }: Surveyed): Prob
   ];
 }
 
-export function judgeReports(spec: ClusterSpec, surveyed: Surveyed[]): Findings {
+export function judgeReports(spec: ClusterSpec, surveyed: Surveyed[], restoreFrom?: string): Findings {
+  // A restore may go back to the versions of its backup.
+  const isRestoring =
+    restoreFrom !== undefined &&
+    surveyed.some(
+      ({ machine, report }) =>
+        isController(machine) && report.status && !report.requests?.includes(restoreRequest(restoreFrom)),
+    );
   const controllers = surveyed.flatMap(({ machine, report: { status } }) =>
     isController(machine) && status ? [[machine.name, status] as const] : [],
   );
@@ -67,7 +85,7 @@ export function judgeReports(spec: ClusterSpec, surveyed: Surveyed[]): Findings 
   );
   const releases = [...new Set(unpatched)].sort().join(" and ");
   return combine({
-    problems: upgradeProblems(sharedSettings(spec), Object.fromEntries(controllers)),
+    problems: isRestoring ? [] : upgradeProblems(sharedSettings(spec), Object.fromEntries(controllers)),
     warnings: [
       ...surveyed.flatMap(warningsOf),
       ...when(

@@ -51,16 +51,19 @@ export function previewMachines(
   resource: pulumi.Resource,
 ): void {
   const installations = targets.map(({ served }) => served.installation);
-  checked([reportsOf(targets, login, exists), installations] as const, ([reports, wanted]) => {
-    const surveyed = targets.map(({ machine }, index) => ({
-      machine,
-      installation: wanted[index],
-      report: reports[index],
-    }));
-    const { problems, warnings } = judgeReports(spec, surveyed);
-    refuse(subject, problems);
-    warn(warnings, resource);
-  });
+  checked(
+    [reportsOf(targets, login, exists), installations, spec.restoreFrom] as const,
+    ([reports, wanted, restoreFrom]) => {
+      const surveyed = targets.map(({ machine }, index) => ({
+        machine,
+        installation: wanted[index],
+        report: reports[index],
+      }));
+      const { problems, warnings } = judgeReports(spec, surveyed, restoreFrom);
+      refuse(subject, problems);
+      warn(warnings, resource);
+    },
+  );
 }
 
 /** Undefined once the machine is ready. */

@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { Server, utils } from "ssh2";
 import { needsInstalling, unsafeWipes } from "../../../components/bare-metal/network-boot";
 import { parseCluster } from "../../../components/cluster/parse";
+import { restoreRequest } from "../../../components/node/etcd-backups";
 import { ask, mayAsk } from "../../../components/ssh/ask";
 import { machinesOf } from "../../../components/ssh/machines";
 import { judgeReports, readReport } from "../../../components/ssh/reports";
@@ -34,6 +35,8 @@ describe("asking a machine over SSH", () => {
 
   before(async () => {
     server = new Server({ hostKeys: [host.private] }, (client) => {
+      // So that a command's whole answer, with its exit status, arrives at once.
+      client.setNoDelay(true);
       client
         .on("error", () => {})
         .on("authentication", (attempt) =>
@@ -89,7 +92,7 @@ describe("what a preview makes of the machines' reports", () => {
       installation: "same",
       report: reports[one.name] ?? reportOf(),
     }));
-    const { problems, warnings } = judgeReports(spec, surveyed);
+    const { problems, warnings } = judgeReports(spec, surveyed, edit.restoreFrom);
     return { problems: lines(problems), warnings: lines(warnings) };
   }
 
@@ -103,6 +106,13 @@ describe("what a preview makes of the machines' reports", () => {
       /is 1.36.2, but c2 runs 1.34.3. Upgrade one/,
     );
     assert.match(judge({ kubernetesVersion: "1.33.4" }).problems[0], /cannot go back a minor version/);
+  });
+
+  it("lets a restore go back a minor version, until it has been carried out", () => {
+    const edit = { kubernetesVersion: "1.33.4", restoreFrom: "/backup.tar.gz" };
+    const done = reportOf({}, `REQUESTS=rejoin-1 ${restoreRequest(edit.restoreFrom)}\n`);
+    assert.deepEqual(judge(edit, { c1: done }).problems, []);
+    assert.equal(judge(edit, { c1: done, c2: done, c3: silent }).problems.length, 1);
   });
 
   it("names the silent, the sick, the stale and the unpatched", () => {
