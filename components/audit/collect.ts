@@ -64,7 +64,7 @@ function nodesOf(spec: PoolsSpec, pools: Pools, assets: Assets): Record<string, 
     for (const [name, levels] of kinds) {
       nodes[name] = pulumi.output(levels.map(([, list]) => list)).apply((texts) => {
         const snippets = levels.flatMap(([level], index) => snippetsAt(level, texts[index]));
-        const facts = nodeFacts(ours, snippets, blameArguments(path, pool));
+        const facts = nodeFacts(ours, snippets, blameArguments(spec, path, pool));
         if (name === "controllers") facts.programs.kubeProxy = kubeProxySettings(assets);
         return facts;
       });
@@ -73,12 +73,15 @@ function nodesOf(spec: PoolsSpec, pools: Pools, assets: Assets): Record<string, 
   return nodes;
 }
 
-function imagesOf(spec: SettingsSpec, assets: Assets): Eventual<Fact[][]> {
+function imagesOf(spec: SettingsSpec & Pick<ClusterSpec, "aws">, assets: Assets): Eventual<Fact[][]> {
   const { images, registryMirrors } = sharedSettings(spec);
   const inPods = Object.values(assets).flatMap((text) =>
     [...text.matchAll(/^[ -]*image: "?([^\s"]+)/gm)].map(([, image]) => image),
   );
-  const ours = new Set([images.kubelet, images.etcd, images.kubectl, images.pause ?? [], ...inPods].flat());
+  // The storage driver's manifests need its role, and so are not among the stand-ins.
+  const drivers = spec.aws?.ebsCsiDriver ? Object.entries(images).filter(([name]) => /csi/i.test(name)) : [];
+  const onDocker = [images.kubelet, images.etcd, images.kubectl];
+  const ours = new Set<string>([onDocker, images.pause ?? [], inPods, drivers.map(([, image]) => image)].flat());
   const nameOf = (image: string): string | undefined => Object.entries(images).find(([, each]) => each === image)?.[0];
   const extra = pulumi.output(spec.extraManifests).apply((texts) =>
     texts.flatMap((text, index) => {

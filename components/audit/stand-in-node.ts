@@ -45,14 +45,15 @@ export function ourFiles(spec: SettingsSpec, pool: PoolSpec, assets: Record<stri
   ];
 }
 
-export function blameArguments(path: string, { kubelet }: PoolSpec): Blame {
+export function blameArguments(spec: SettingsSpec, path: string, pool: PoolSpec): Blame {
   return (program, flag = "") => {
     if (program === undefined) return "the cluster's own config";
     if (program !== "kubelet") return flag.startsWith("oidc-") ? "oidc" : `${program}.extraArgs`;
-    const isPools =
-      Object.keys(kubelet.extraArgs).map(canonicalFlag).includes(flag) ||
-      valueAt(kubelet.config, kubeletField(flag)) !== undefined;
-    return isPools ? `${path}.kubelet` : "kubelet";
+    const hasFlag = ({ kubelet }: PoolSpec | SettingsSpec): boolean =>
+      Object.keys(kubelet.extraArgs).map(canonicalFlag).includes(flag);
+    if (hasFlag(pool)) return `${path}.kubelet.extraArgs`;
+    if (hasFlag(spec)) return "kubelet.extraArgs";
+    return valueAt(pool.kubelet.config, kubeletField(flag)) === undefined ? "kubelet.config" : `${path}.kubelet.config`;
   };
 }
 

@@ -82,6 +82,10 @@ export const IDENTITY = [
     },
     children: {
       "aws:RolePolicy": ofWorkers((props) => reachingPolicy(onceKnown(() => props.policy))),
+      "aws:LaunchTemplate": ofWorkers(function* ({ iamInstanceProfile: profile }) {
+        const name = onceKnown(() => profile?.name ?? profile?.arn);
+        if (/-[0-9a-f]{8}-controllers$/.test(name)) yield `The workers have the controllers' role. ${UNDO}`;
+      }),
       "aws:RolePolicyAttachment": ofWorkers(({ policyArn }) => sweepingPolicies([policyArn], "A transform")),
       "aws:Role": ofWorkers(function* ({ managedPolicyArns = [], inlinePolicies = [] }) {
         yield* sweepingPolicies(managedPolicyArns, "A transform");

@@ -14,7 +14,6 @@ const UPSTREAM = [
   "ghcr.io/siderolabs",
   "ghcr.io/flannel-io",
   "quay.io/equinix-oss",
-  "public.ecr.aws/ebs-csi-driver",
 ];
 
 const count = (fallback: number): z.ZodType<number> => z.int().positive().default(fallback);

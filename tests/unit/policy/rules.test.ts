@@ -158,6 +158,7 @@ const CASES = {
     workersMay("s3:*", "arn:aws:s3:::my-data/*"),
     [workersMay("s3:Get*", "STORE/*"), /reaches the controllers' objects/],
     [workersMay("s3:PutObject", "STORE/contr?llers/controller-1/*"), /reaches the controllers' objects/],
+    [template({ iamInstanceProfile: { name: "prod-0123abcd-controllers" } }), /have the controllers' role/],
     [workersMay("*", "*"), /reaches the controllers' objects/],
     [workersMay("s3:GetObject", "arn:aws:s3:::*-backups/*"), /reaches the controllers' objects/],
     [pool({ policyArns: [managed("AmazonS3ReadOnlyAccess")] }), /workerPools\.general\.policyArns gives workers/],
@@ -234,10 +235,10 @@ const CASES = {
   ],
   "kubelet-no-read-only-port": [
     given({ kubelet: { config: { readOnlyPort: 10255 }, extraArgs: { "read-only-port": "0" } } }),
-    [given({ kubelet: { config: { readOnlyPort: 10255 } } }), /: kubelet makes read-only-port "10255"/],
+    [given({ kubelet: { config: { readOnlyPort: 10255 } } }), /: kubelet\.config makes read-only-port "10255"/],
     [
       pool({ kubelet: { extraArgs: { "read-only-port": "10255" } } }),
-      /workerPools\.general\.kubelet makes read-only-port/,
+      /workerPools\.general\.kubelet\.extraArgs makes read-only-port/,
     ],
   ],
   "etcd-client-authentication": [
@@ -350,6 +351,7 @@ const CASES = {
       /images\.etcd takes gcr\.io\/etcd-development-fork/,
     ],
     [given({ registryMirrors: { "docker.io": "mirror.example.com" } }), /registryMirrors takes mirror\.example\.com /],
+    [given({ ...onAws({ ebsCsiDriver: true }), images: { csiResizer: "example.com/r:1" } }), /images\.csiResizer takes/],
     [given({ extraManifests: [pod("nginx")] }), /extraManifests\[0] takes nginx /],
     [snippet(files({ "/etc/kubernetes/manifests/p.yaml": pod("evil.example/p") })), /p\.yaml\) takes evil\.example\/p/],
     [snippet(files({ "/etc/default/kubelet": "KUBELET_IMAGE=evil.example/k\n" })), /takes evil\.example\/k/],
