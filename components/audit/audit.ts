@@ -20,7 +20,10 @@ function plain(value: unknown): unknown {
 }
 
 function register(name: string, facts: Eventual<Facts>, parent: pulumi.Resource): pulumi.Output<unknown> {
-  return new pulumi.ComponentResource(AUDIT_TYPE, name, plain(facts) as pulumi.Inputs, { parent }).urn;
+  // These repeat arguments word for word, and so stay as secret as those are.
+  const { openings, attachments, images, ...derived } = facts as Facts;
+  const inputs = { ...(plain(derived) as pulumi.Inputs), openings, attachments, images };
+  return new pulumi.ComponentResource(AUDIT_TYPE, name, inputs, { parent }).urn;
 }
 
 function describeCa(pem: string): OwnCa {

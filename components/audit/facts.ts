@@ -1,4 +1,4 @@
-// What a cluster tells a policy pack. It stands in Pulumi's state and diffs in the clear: no contents, URLs or keys.
+// What a cluster tells a policy pack. It stands in Pulumi's state and diffs, so it holds no file's contents and no key.
 import { typeToken } from "../engine/naming";
 
 export const AUDIT_TYPE = typeToken("Audit");

@@ -133,6 +133,13 @@ describe("the policy pack", function () {
     });
   });
 
+  it("judges a secret range, which stays secret", async () => {
+    const resources = await facts(() => onAws({ apiAllowedCidrs: pulumi.secret(["::/0"]) }));
+    assert.deepEqual(rulesIn(await violations(resources)), ["api-restricted"]);
+    const { cidrs } = resources.at(-1).props.openings.find(({ from }) => from === "aws.apiAllowedCidrs");
+    assert.ok(pulumi.runtime.isRpcSecret(cidrs));
+  });
+
   it("passes nothing when the facts do not arrive", async () => {
     const resources = (await facts({})).map((resource) => ({ ...resource, props: {} }));
     assert.match(

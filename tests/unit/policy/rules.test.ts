@@ -243,10 +243,7 @@ const CASES = {
   ],
   "etcd-client-authentication": [
     extra("etcd", { "quota-backend-bytes": "8589934592" }),
-    [
-      extra("etcd", { "listen-client-http-urls": "http://0.0.0.0:2382" }),
-      /etcd\.extraArgs makes listen-client-http-urls/,
-    ],
+    [etcdEnv(/(LISTEN_CLIENT_URLS)=https/, "$1=http"), /makes listen-client-urls "http:/],
     [etcdEnv(/ETCD_CLIENT_CERT_AUTH=true/, ""), /client-cert-auth is not set for etcd/],
   ],
   "etcd-peer-authentication": [
@@ -351,7 +348,10 @@ const CASES = {
       /images\.etcd takes gcr\.io\/etcd-development-fork/,
     ],
     [given({ registryMirrors: { "docker.io": "mirror.example.com" } }), /registryMirrors takes mirror\.example\.com /],
-    [given({ ...onAws({ ebsCsiDriver: true }), images: { csiResizer: "example.com/r:1" } }), /images\.csiResizer takes/],
+    [
+      given({ ...onAws({ ebsCsiDriver: true }), images: { csiResizer: "example.com/r:1" } }),
+      /images\.csiResizer takes/,
+    ],
     [given({ extraManifests: [pod("nginx")] }), /extraManifests\[0] takes nginx /],
     [snippet(files({ "/etc/kubernetes/manifests/p.yaml": pod("evil.example/p") })), /p\.yaml\) takes evil\.example\/p/],
     [snippet(files({ "/etc/default/kubelet": "KUBELET_IMAGE=evil.example/k\n" })), /takes evil\.example\/k/],
