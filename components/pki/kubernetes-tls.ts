@@ -31,7 +31,7 @@ export interface KubernetesTlsArgs {
 export interface KubernetesCertificates {
   /** The cluster's CA. Controllers hold its key, to sign the kubelets' certificates. */
   ca: KeyPair;
-  /** Your own CA's certificate and its issuers', in PEM, for clients of the API. Absent if the package made the CA. */
+  /** Your own CA's certificate and its issuers', in PEM, for clients of the API. Default: none, as when the package made the CA. */
   caChain?: pulumi.Input<string>;
   /** The certificate of the aggregation layer's CA, in PEM. */
   frontProxyCaCertificate: pulumi.Input<string>;

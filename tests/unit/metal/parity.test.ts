@@ -43,6 +43,7 @@ function comparable(path, text) {
   if (OF_THE_CLUSTER.test(path)) return "";
   return text
     .replace(FACTS, "")
+    .replace(/^ +- --service-account-issuer=https:\/\/\S+-issuer\.s3\..*\n/m, "")
     .replace(/^KUBELET_FLAG_\d+=(--cloud-provider=external\n)?/gm, "")
     .replace(/(-data|token): \S+/g, "$1: KEY")
     .replace(/(config-hash: )\S+/g, "$1HASH")
