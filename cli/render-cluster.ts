@@ -1,11 +1,21 @@
 import type * as pulumi from "@pulumi/pulumi";
 import { BootkubeAssets, LokomotiveCluster, type LokomotiveClusterArgs } from "../components";
 import { parseCluster } from "../components/cluster/parse";
+import { mergeFields } from "../components/node/kubelet";
 import type { Resource } from "../policy/scope";
+import { batchesOf, warningOnce, withSameKeys } from "./batches";
 import { Family } from "./family";
-import { givenBy, ImaginedCloud } from "./imagined-cloud";
+import { givenBy, ImaginedCloud, type RegisteredResource } from "./imagined-cloud";
 import { resolved, runMocked } from "./mock-run";
-import { type Files, renderedFiles } from "./rendered-files";
+import { type Files, type Folders, renderedFiles, resourceList } from "./rendered-files";
+
+export interface Rendering {
+  /** Takes each file once, but for resources.json, which comes last and in pieces. */
+  append(name: string, content: string): void;
+  /** Sees the resources of each run before its files are given out. */
+  inspect?(resources: Resource[]): void;
+  workersInBatch?: number;
+}
 
 /** The SDK keeps a stack trace with each of its promises. */
 function withoutTraces<T>(make: () => T): T {
@@ -18,15 +28,8 @@ function withoutTraces<T>(make: () => T): T {
   }
 }
 
-/** Runs the real component against an imagined cloud. */
-export async function renderCluster(
-  name: string,
-  args: object,
-  inspect?: (resources: Resource[]) => void,
-): Promise<Files> {
-  const cloud = new ImaginedCloud(givenBy(parseCluster(`The cluster "${name}"`, name, args).spec));
-  const family = new Family();
-  const folders = await runMocked(cloud, async () => {
+function runComponent(name: string, args: object, mocks: pulumi.runtime.Mocks, family: Family): Promise<Folders> {
+  return runMocked(mocks, async () => {
     let assets: BootkubeAssets | undefined;
     const findAssets: pulumi.ResourceTransformation = ({ resource }) => {
       if (resource instanceof BootkubeAssets) assets = resource;
@@ -45,6 +48,35 @@ export async function renderCluster(
     const { bootFiles = {}, matchboxFiles = {} } = cluster.bareMetal ?? {};
     return { bootkube, boot: await resolved<Files>(bootFiles), matchbox: await resolved<Files>(matchboxFiles) };
   });
-  inspect?.(cloud.resources.map(family.place));
-  return renderedFiles(cloud.resources, folders);
+}
+
+/** Runs the real component against an imagined cloud. */
+export async function renderTo(name: string, args: object, rendering: Rendering): Promise<RegisteredResource[]> {
+  const { spec } = parseCluster(`The cluster "${name}"`, name, args);
+  const sameKeys = withSameKeys();
+  const resources = new Map<string, RegisteredResource>();
+  const [written, warned] = [new Set<string>(), new Set<string>()];
+  for (const batch of batchesOf(args, spec, rendering.workersInBatch)) {
+    const [cloud, family] = [new ImaginedCloud(givenBy(spec)), new Family()];
+    const folders = await warningOnce(warned, () => runComponent(name, batch, sameKeys(cloud), family));
+    rendering.inspect?.(cloud.resources.map(family.place));
+    for (const [file, content] of Object.entries(renderedFiles(cloud.resources, folders))) {
+      if (!written.has(file)) rendering.append(file, content);
+      written.add(file);
+    }
+    for (const { inputs, ...resource } of cloud.resources) {
+      const key = `${resource.type} ${resource.name}`;
+      const earlier = resources.get(key)?.inputs;
+      resources.set(key, { ...resource, inputs: earlier ? mergeFields(earlier, inputs) : inputs });
+    }
+  }
+  for (const piece of resourceList([...resources.values()])) rendering.append("resources.json", piece);
+  return [...resources.values()];
+}
+
+/** The same, with every file in memory. */
+export async function renderCluster(name: string, args: object): Promise<Files> {
+  const files: Files = {};
+  await renderTo(name, args, { append: (file, content) => (files[file] = (files[file] ?? "") + content) });
+  return files;
 }

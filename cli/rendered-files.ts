@@ -93,13 +93,21 @@ export interface Folders {
 export function renderedFiles(resources: RegisteredResource[], { bootkube, boot, matchbox }: Folders): Files {
   const objects = resources.filter(({ type }) => type === "aws:s3/bucketObjectv2:BucketObjectv2");
   const bucket = Object.fromEntries(objects.map(({ inputs }) => [inputs.key, inputs.content]));
-  const sorted = resources.toSorted((a, b) => (`${a.type} ${a.name}` < `${b.type} ${b.name}` ? -1 : 1));
   return {
-    "resources.json": `${JSON.stringify(JSON.parse(stableJson(sorted)), null, 2)}\n`,
     ...under("nodes", { ...awsNodes(resources, bucket), ...sshNodes(resources, boot) }),
     ...under("bucket", bucket),
     ...under("bootkube", bootkube),
     ...under("boot", boot),
     ...under("matchbox", matchbox),
   };
+}
+
+/** resources.json, a resource at a time. */
+export function* resourceList(resources: RegisteredResource[]): Generator<string> {
+  const sorted = resources.toSorted((a, b) => (`${a.type} ${a.name}` < `${b.type} ${b.name}` ? -1 : 1));
+  for (const [index, resource] of sorted.entries()) {
+    const text = JSON.stringify(JSON.parse(stableJson(resource)), null, 2);
+    yield `${index === 0 ? "[" : ","}\n  ${text.replaceAll("\n", "\n  ")}`;
+  }
+  yield "\n]\n";
 }

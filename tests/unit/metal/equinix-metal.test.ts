@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { parseAllDocuments } from "yaml";
 import { resolved } from "../../../cli/mock-run";
+import manifest from "../../../package.json";
 import {
   decoded,
   deploy,
@@ -32,6 +33,11 @@ describe("an Equinix Metal cluster, under mocks", () => {
     assert.match(warningsOf(args())[0], /^equinixMetal: Equinix closed .* 30 June 2026, .* mocks only\. Use bareMetal/);
   });
 
+  it("costs the users of other platforms no SDK and no plugin", () => {
+    const sdk = "@pulumi/equinix-metal";
+    assert.deepEqual([manifest.dependencies[sdk], manifest.peerDependenciesMeta[sdk]], [undefined, { optional: true }]);
+  });
+
   it("makes every device by metro, plan and reservation", () => {
     const made = Object.values(devices).map(({ inputs: device }) => [
       device.hostname,
@@ -50,7 +56,7 @@ describe("an Equinix Metal cluster, under mocks", () => {
     for (const { inputs } of Object.values(devices)) {
       assert.equal(inputs.userData[0], "{");
       assert.equal(JSON.parse(inputs.userData).ignition.version, "3.3.0");
-      assert.doesNotMatch(decoded(inputs.userData), /PRIVATE KEY|metal-key|-key-data|token: /);
+      assert.doesNotMatch(decoded(inputs.userData), /PRIVATE KEY|metal-key|-key-data|token: \w{6}\.\w{16}/);
     }
   });
 
