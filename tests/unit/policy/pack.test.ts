@@ -154,12 +154,16 @@ describe("the policy pack", function () {
     "Equinix Metal": equinixMetal(),
   })) {
     it(`is shown the facts before anything is made on ${platform}`, async () => {
-      assert.deepEqual(await madeWhileHolding("prod", () => newCluster(args)), []);
+      assert.deepEqual(await madeDespiteRefusal("prod", () => newCluster(args)), []);
     });
   }
 
   it("is shown the facts of a pool that stands apart before its machines are made", async () => {
-    const made = await madeWhileHolding("apart", () => new WorkerPool("apart", { join: newCluster(DEFAULT).join }));
+    const made = await madeDespiteRefusal(
+      "apart",
+      () => new WorkerPool("apart", { join: newCluster(DEFAULT).join }),
+      ":VolumeAttachment",
+    );
     assert.ok(made.includes("Instance prod/controller-0"));
     assert.deepEqual(
       made.filter((id) => /^(LaunchTemplate|Group|BucketObjectv2) apart/.test(id)),
@@ -193,20 +197,23 @@ describe("the policy pack", function () {
   });
 });
 
-/** The custom resources that a program makes when the engine never answers for one component's facts. */
-async function madeWhileHolding(name, program) {
-  const update = await new MockStack().attempt(async () => {
+/**
+ * The custom resources that a program makes when the engine refuses one component's facts.
+ * @param last The type that the program must reach before the refusal comes.
+ */
+async function madeDespiteRefusal(name, program, last = ":Audit") {
+  const update = await new MockStack().attempt(() => {
     const monitor = pulumi.runtime.getMonitor();
     const register = monitor.registerResource.bind(monitor);
-    let latest = Date.now();
+    let reach;
+    const reached = new Promise((resolve) => (reach = resolve));
     monitor.registerResource = (request, done) => {
-      latest = Date.now();
-      return request.getType().endsWith(":Audit") && request.getName() === name ? undefined : register(request, done);
+      if (request.getType().endsWith(last)) reach();
+      if (!request.getType().endsWith(":Audit") || request.getName() !== name) return register(request, done);
+      return reached.then(() => done(new Error("refused")));
     };
     program();
-    while (Date.now() - latest < 1000) await new Promise((resolve) => setTimeout(resolve, 100));
-    throw new Error("held");
   });
-  assert.equal(update.error.message, "held");
+  assert.match(update.error.message, /refused/);
   return update.resources.filter(({ custom }) => custom).map(({ id }) => id);
 }
