@@ -13,6 +13,8 @@ export const command = lazySdk<typeof sdk>("@pulumi/command");
 
 /** The provider waits up to this long between two attempts to connect. */
 const DIAL_SECONDS = 5;
+/** Its first pauses are shorter, and lack this many whole ones between them. */
+const QUICK_DIALS = 8;
 
 /** A machine that exists. */
 export interface Target extends PreparedNode {
@@ -53,7 +55,7 @@ export class Steps {
       user: LOGIN_USER,
       privateKey: this.login.privateKey,
       hostKey: on.machine.own.hostKey,
-      dialErrorLimit: Math.ceil(this.timeout / DIAL_SECONDS),
+      dialErrorLimit: Math.ceil(this.timeout / DIAL_SECONDS) + QUICK_DIALS,
       perDialTimeout: DIAL_SECONDS,
     };
     const args = { ...fields, connection, addPreviousOutputInEnv: false };

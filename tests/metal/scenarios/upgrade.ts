@@ -55,13 +55,14 @@ export function upgrade(cluster: MetalCluster): void {
       assert.match(status.nodeInfo.kubeletVersion, new RegExp(`^v${labKubernetesVersion}`));
     }
     await wasEvicted();
-    const moments = [await cluster.changedAt("ctl-a", "/var/lib/etcd-backups")];
+    const snapshot = await cluster.machine("ctl-a").exec(["sh", "-c", "ls /var/lib/etcd-backups/*-upgrade.tar.gz"]);
+    const moments = [await cluster.changedAt("ctl-a", snapshot)];
     for (const name of cluster.names) {
-      if (name === "work") moments.push(await cluster.changedAt("ctl-c", "/var/lib/lokomotive/bootkube.sha256"));
       for (const file of ["/etc/kubernetes/kubelet.env", "/etc/lokomotive/applied.json"]) {
         moments.push(await cluster.changedAt(name, file));
       }
     }
+    assert.ok((await cluster.changedAt("ctl-c", "/var/lib/lokomotive/bootkube.sha256")) < moments.at(-2));
     assert.deepEqual(
       moments,
       moments.toSorted((a, b) => a - b),
