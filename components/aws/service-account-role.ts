@@ -8,7 +8,6 @@ import { createAccountRole } from "./account-role";
 import { cloudName } from "./context";
 import type { AwsOutputs } from "./outputs";
 import { awsPoolFields } from "./schema";
-import type { TOKEN_MOUNT, TOKEN_VOLUME } from "../web-identity";
 
 /** A `LokomotiveCluster`. */
 export interface ClusterWithIssuer extends pulumi.Resource {
@@ -40,6 +39,24 @@ export interface ContainerVariable {
   value: string;
 }
 
+/** A projected volume of a pod. */
+export interface TokenVolume {
+  /** Its name. */
+  name: string;
+  /** Its one source: a service-account token for STS. */
+  projected: { sources: { serviceAccountToken: { audience: string; expirationSeconds: number; path: string } }[] };
+}
+
+/** Where a container sees that volume. */
+export interface TokenMount {
+  /** The volume's name. */
+  name: string;
+  /** The folder that holds the token. */
+  mountPath: string;
+  /** Always true. */
+  readOnly: boolean;
+}
+
 /** An IAM role, and what a pod needs to take it. */
 export interface ServiceAccountRole {
   /** The role's ARN. */
@@ -47,9 +64,9 @@ export interface ServiceAccountRole {
   /** The role's name. */
   name: pulumi.Output<string>;
   /** For the pod's `volumes`: a token that STS accepts, which the kubelet keeps fresh. */
-  volume: typeof TOKEN_VOLUME;
+  volume: TokenVolume;
   /** For the container's `volumeMounts`. */
-  volumeMount: typeof TOKEN_MOUNT;
+  volumeMount: TokenMount;
   /** For the container's `env`. AWS's SDKs and its CLI need nothing more. */
   env: pulumi.Output<ContainerVariable[]>;
 }
