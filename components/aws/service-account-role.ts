@@ -43,8 +43,30 @@ export interface ContainerVariable {
 export interface TokenVolume {
   /** Its name. */
   name: string;
-  /** Its one source: a service-account token for STS. */
-  projected: { sources: { serviceAccountToken: { audience: string; expirationSeconds: number; path: string } }[] };
+  /** Its one source, a service-account token for STS. */
+  projected: TokenProjection;
+}
+
+/** What that volume holds. */
+export interface TokenProjection {
+  /** One source. */
+  sources: TokenSource[];
+}
+
+/** A source of a projected volume. */
+export interface TokenSource {
+  /** The token. */
+  serviceAccountToken: TokenRequest;
+}
+
+/** The token that the kubelet asks for. */
+export interface TokenRequest {
+  /** `sts.amazonaws.com`. */
+  audience: string;
+  /** How long it lasts. */
+  expirationSeconds: number;
+  /** Its file in the volume. */
+  path: string;
 }
 
 /** Where a container sees that volume. */

@@ -47,15 +47,17 @@ def authorize(response, request_class, resource="*") -> None:
     request.check_signature()
     role = request._access_key
     context = caller_context(role, response.region)
+    # An inline policy comes as its text, and a managed one as an object.
+    policies = [getattr(policy, "document", policy) for policy in role.collect_policies()]
     if request_class is S3IAMRequest:
-        allowed = may_use_bucket(response, role.collect_policies(), request._action, resource, context)
+        allowed = may_use_bucket(response, policies, request._action, resource, context)
     else:
         if group := named_group(response, request._action):
             resource = group.arn
             for tag in group.tags:
                 for prefix in ["aws", "autoscaling"]:
                     context[f"{prefix}:resourcetag/{tag['Key'].lower()}"] = tag["Value"]
-        allowed = is_allowed(role.collect_policies(), request._action, resource, context)
+        allowed = is_allowed(policies, request._action, resource, context)
     if not allowed:
         request._raise_access_denied()
 
