@@ -47,8 +47,7 @@ def authorize(response, request_class, resource="*") -> None:
     request.check_signature()
     role = request._access_key
     context = caller_context(role, response.region)
-    # An inline policy comes as its text, and a managed one as an object.
-    policies = [getattr(policy, "document", policy) for policy in role.collect_policies()]
+    policies = [document_of(policy) for policy in role.collect_policies()]
     if request_class is S3IAMRequest:
         allowed = may_use_bucket(response, policies, request._action, resource, context)
     else:
@@ -60,6 +59,11 @@ def authorize(response, request_class, resource="*") -> None:
         allowed = is_allowed(policies, request._action, resource, context)
     if not allowed:
         request._raise_access_denied()
+
+
+def document_of(policy) -> str:
+    """An inline policy comes as its text, and a managed one with its versions."""
+    return policy if isinstance(policy, str) else next(each.document for each in policy.versions if each.is_default)
 
 
 def bucket_and_key(resource: str) -> tuple[str, str]:
