@@ -27,7 +27,7 @@ const CLUSTER = {
 };
 
 /** @param stack An empty stack of the checkout's Pulumi.yaml. */
-export async function recordRelease(checkout: string, stack: Stack, schemaOnly: boolean): Promise<void> {
+async function recordRelease(checkout: string, stack: Stack, schemaOnly: boolean): Promise<void> {
   const { version } = JSON.parse(readFileSync(path.join(checkout, "package.json"), "utf8"));
   const release = path.join(repositoryRoot, "tests/releases", version);
   const save = (name: string, value: object): void => {
@@ -58,10 +58,8 @@ async function inLab(checkout: string, schemaOnly: boolean): Promise<void> {
   }
 }
 
-if (require.main === module) {
   void new Command("npm run record-release --")
     .argument("[checkout]", "a built checkout of the release", repositoryRoot)
     .option("--schema-only", "leave the stack as it is", false)
     .action((checkout: string, { schemaOnly }: { schemaOnly: boolean }) => inLab(path.resolve(checkout), schemaOnly))
     .parseAsync();
-}

@@ -9,7 +9,7 @@ export interface Figure {
   target?: number;
 }
 
-export function median(values: number[]): number {
+function median(values: number[]): number {
   const sorted = values.toSorted((a, b) => a - b);
   const middle = (sorted.length - 1) / 2;
   return (sorted[Math.floor(middle)] + sorted[Math.ceil(middle)]) / 2;
@@ -26,7 +26,7 @@ export function ratio(measure: string, ours: number[], theirs: number[], target?
   return { measure, detail, value: median(ours) / median(theirs), unit: "x", target };
 }
 
-/** Runs both `rounds` times. They take turns to go first, so that a drift of the host's speed favours neither. */
+/** Runs each side `rounds` times. They take turns to go first, so that a drift of the host's speed favours neither. */
 export async function inTurns<Side, Result>(
   rounds: number,
   sides: Side[],

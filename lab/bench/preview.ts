@@ -10,7 +10,7 @@ async function emptyPreview(stack: Stack, checksTypes: boolean): Promise<void> {
 }
 
 /** @param stacks The cluster's and the baseline's, both up. */
-export async function comparePreviews(stacks: Stack[], rounds: number): Promise<Figure[]> {
+async function comparePreviews(stacks: Stack[], rounds: number): Promise<Figure[]> {
   const times = (checksTypes: boolean): Promise<number[][]> =>
     inTurns(rounds, stacks, (stack) => secondsOf(() => emptyPreview(stack, checksTypes)));
   const [checked, unchecked] = [await times(true), await times(false)];
