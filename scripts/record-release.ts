@@ -58,8 +58,8 @@ async function inLab(checkout: string, schemaOnly: boolean): Promise<void> {
   }
 }
 
-  void new Command("npm run record-release --")
-    .argument("[checkout]", "a built checkout of the release", repositoryRoot)
-    .option("--schema-only", "leave the stack as it is", false)
-    .action((checkout: string, { schemaOnly }: { schemaOnly: boolean }) => inLab(path.resolve(checkout), schemaOnly))
-    .parseAsync();
+void new Command("npm run record-release --")
+  .argument("[checkout]", "a built checkout of the release", repositoryRoot)
+  .option("--schema-only", "leave the stack as it is", false)
+  .action((checkout: string, { schemaOnly }: { schemaOnly: boolean }) => inLab(path.resolve(checkout), schemaOnly))
+  .parseAsync();
