@@ -34,8 +34,10 @@ export function serviceAccountTokens(cluster: TestCluster): void {
     assert.equal(discovery.issuer, claims.iss);
     const { keys } = await fetchAnonymously(discovery.jwks_uri);
     const key = createPublicKey({ format: "jwk", key: keys.find(({ kid }) => kid === header.kid) });
-    const isSigned = (text) => verify("sha256", Buffer.from(text), key, Buffer.from(parts[2], "base64url"));
-    assert.deepEqual([header.alg, isSigned(`${parts[0]}.${parts[1]}`), isSigned(parts[0])], ["RS256", true, false]);
+    const signature = Buffer.from(parts[2], "base64url");
+    const isSigned = (text) => verify("sha256", Buffer.from(text), { key, dsaEncoding: "ieee-p1363" }, signature);
+    assert.deepEqual([isSigned(`${parts[0]}.${parts[1]}`), isSigned(parts[0])], [true, false]);
+    assert.deepEqual([header.alg, discovery.id_token_signing_alg_values_supported], ["ES256", ["ES256"]]);
 
     const [{ Arn }] = (await cluster.aws.iam.listOpenIDConnectProviders({})).OpenIDConnectProviderList;
     assert.ok(Arn.endsWith(`/${new URL(claims.iss).host}`), Arn);
