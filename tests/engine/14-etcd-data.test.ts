@@ -312,7 +312,9 @@ describe("etcd's data, under the controllers' own scripts", function () {
       await former.stop();
 
       [member] = await create({ new: machine(32) });
-      member.take((await plansOf(new MockStack(), { new: machine(32) }, { restoreFrom, clusterName: "another" }))(member));
+      member.take(
+        (await plansOf(new MockStack(), { new: machine(32) }, { restoreFrom, clusterName: "another" }))(member),
+      );
       ownKeys = member.read(encryption);
       for (const request of ["bootstrap", restoreRequest(restoreFrom)]) member.write(permitPath(request), "");
       member.write("/var/lib/lokomotive/bootkube.sha256", "applied");
