@@ -68,7 +68,9 @@ describe("a node's units and scripts @ci", () => {
   /** systemd-analyze only warns of an unknown setting, so any output counts. */
   async function verify(root: string): Promise<string> {
     const volumes = Object.fromEntries(["/etc", "/opt", "/var"].map((folder) => [folder, root + folder]));
-    const command = [path.join(systemd, "usr/bin/systemd-analyze"), "verify", "--man=no", ...unitsIn(root)];
+    // A drop-in is read with its unit.
+    const units = unitsIn(root).filter((unit) => !unit.includes("/"));
+    const command = [path.join(systemd, "usr/bin/systemd-analyze"), "verify", "--man=no", ...units];
     const { all, exitCode } = await host.container(command, { volumes });
     return exitCode === 0 ? all : `${all}\nexit code ${exitCode}`;
   }
