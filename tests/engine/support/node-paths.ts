@@ -95,4 +95,5 @@ export const controllerOnlyPaths = [
   "/etc/kubernetes/pki/apiserver-etcd-client.key",
   "/etc/kubernetes/pki/etcd/ca.crt",
   "/etc/lokomotive/etcd-wrapper.env",
+  "/etc/systemd/system/etcd-backup.timer",
 ];
