@@ -12,7 +12,9 @@ describe("pulumi destroy @ci", () => {
 
   for (const skipPreview of [false, true]) {
     it(`is refused by default and deletes nothing${skipPreview ? ", with --skip-preview too" : ""}`, async () => {
-      const observe = async () => [await cluster.snapshot(), (await cluster.stack.export()).map(({ urn }) => urn)];
+      // Nothing can hold back the entries that only describe machines in a preview, and have no id. `up` adds them again.
+      const inState = async () => (await cluster.stack.export()).flatMap(({ urn, id }) => (id ? urn : []));
+      const observe = async () => [await cluster.snapshot(), await inState()];
       const before = await observe();
       const { exitCode, output } = await cluster.stack.destroy({ skipPreview, expectFailure: true });
       assert.notEqual(exitCode, 0);
