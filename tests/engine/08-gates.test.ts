@@ -36,7 +36,7 @@ describe("the gates, on heartbeats that the test writes", () => {
     assert.deepEqual(controllersIn(steps).sort(), ["controller-0", "controller-1", "controller-2"]);
   });
 
-  it("change the dead controller and the pool, leave the others alone, and fail with its name @ci", async () => {
+  it("change the dead controller and the pool, leave the others alone, and fail with its name", async () => {
     await cluster.configure();
     const { exitCode, output, steps } = await cluster.stack.up({ skipPreview: true, expectFailure: true });
     assert.notEqual(exitCode, 0);
@@ -50,7 +50,7 @@ describe("the gates, on heartbeats that the test writes", () => {
     assert.equal(batch.MixedInstancesPolicy.LaunchTemplate.LaunchTemplateSpecification.Version, "2");
   });
 
-  it("resume once it is back, and change the others one at a time @ci", async () => {
+  it("resume once it is back, and change the others one at a time", async () => {
     controllers.dead.clear();
     const { steps } = await cluster.stack.up({ skipPreview: true });
     assert.deepEqual(controllersIn(steps), ["controller-0", "controller-2"]);
