@@ -1,6 +1,6 @@
 import { bootUrl, ObjectStore } from "../../lab/metal";
 import { bothKubernetesVersions, olderKubernetesVersion } from "../../lab/tools";
-import { firewallEdits, keyRemoval } from "../metal/scenarios/access";
+import { addKeys, firewallEdits, keyRemoval } from "../metal/scenarios/access";
 import { backupAndRestore, rejoin } from "../metal/scenarios/etcd-data";
 import { silentMachine } from "../metal/scenarios/health";
 import { osUpdate } from "../metal/scenarios/os-update";
@@ -20,7 +20,6 @@ describe("the life of three controllers and a worker on bare metal", () => {
     const { rack } = cluster;
     const machines = {};
     for (const name of ["ctl-a", "ctl-b", "ctl-c"]) machines[name] = await rack.add(name);
-    Object.assign(keys, { kept: await rack.newSshKey(), removed: await rack.newSshKey() });
     Object.assign(cluster.args, {
       kubernetesVersion: olderKubernetesVersion,
       bareMetal: {
@@ -30,7 +29,7 @@ describe("the life of three controllers and a worker on bare metal", () => {
         privateCidrs: ["10.20.0.8/29"],
         sshAllowedCidrs: ["10.20.0.1/32"],
       },
-      sshKeys: Object.values<{ publicKey: string }>(keys).map(({ publicKey }) => publicKey),
+      sshKeys: await addKeys(cluster, keys),
       backups: { store: store.asBackupStore },
       controllers: { machines },
       workerPools: { general: { machines: { work: await rack.add("work") } } },
@@ -41,7 +40,7 @@ describe("the life of three controllers and a worker on bare metal", () => {
   });
 
   describe("an upgrade", () => upgrade(cluster));
-  describe("a removed SSH key", () => keyRemoval(cluster, keys));
+  describe("a change of sshKeys", () => keyRemoval(cluster, keys));
   describe("the firewall", () => firewallEdits(cluster));
   describe("a renewal", () => renewal(cluster));
   describe("a backup", () => backupAndRestore(cluster, () => store));

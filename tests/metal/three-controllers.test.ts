@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { bootUrl } from "../../lab/metal";
 import { waitFor } from "../../lab/nodes";
 import { assertReaches, startWeb } from "../boot/support/workloads";
+import { addKeys, keyRemoval } from "./scenarios/access";
 import { MetalCluster } from "./support/metal-cluster";
 import { assertNoSecretLeaks } from "./support/secrets";
 import { startWitness } from "./support/witness";
@@ -10,6 +11,7 @@ describe("three controllers and a worker on bare metal, with a virtual IP", () =
   const cluster = new MetalCluster("three-controllers");
   const controllers = ["ctl-a", "ctl-b", "ctl-c"];
   const nodes = [...controllers, "work-b"];
+  const keys = {};
 
   async function holders(): Promise<string[]> {
     const running = controllers.filter((name) => cluster.machine(name).isOn);
@@ -25,6 +27,7 @@ describe("three controllers and a worker on bare metal, with a virtual IP", () =
     const worker = { ...(await rack.add("work-b")), labels: { "example.com/rack": "r1" } };
     Object.assign(cluster.args, {
       bareMetal: { apiEndpoint: rack.virtualIp, virtualIp: rack.virtualIp, bootUrl },
+      sshKeys: await addKeys(cluster, keys),
       controllers: { machines },
       workerPools: { general: { machines: { "work-b": worker } } },
     });
@@ -50,6 +53,15 @@ describe("three controllers and a worker on bare metal, with a virtual IP", () =
   it("previews no change", async () => {
     assert.deepEqual((await cluster.stack.preview()).steps, []);
   });
+
+  it("refuses a downgrade in preview", async () => {
+    const { output } = await cluster.with({ kubernetesVersion: "1.33.4" }, () =>
+      cluster.preview({ expectFailure: true }),
+    );
+    assert.match(output, /but ctl-a runs 1\.34\.\d+\. Kubernetes cannot go back a minor version/);
+  });
+
+  keyRemoval(cluster, keys);
 
   it("has no secret in a served file or in plain state", async () => {
     await assertNoSecretLeaks(cluster, "work-b", cluster.bootFiles);

@@ -3,7 +3,12 @@ import { writeFileSync } from "node:fs";
 import path from "node:path";
 import { MetalCluster } from "../support/metal-cluster";
 
-/** @param keys `kept` and `removed`, both among the cluster's. */
+/** Fills `keys` for `keyRemoval`, and returns the cluster's `sshKeys`. */
+export async function addKeys({ rack }: MetalCluster, keys): Promise<string[]> {
+  Object.assign(keys, { kept: await rack.newSshKey(), removed: await rack.newSshKey() });
+  return [keys.kept.publicKey, keys.removed.publicKey];
+}
+
 export function keyRemoval(cluster: MetalCluster, keys): void {
   /** The machines that let the key in. */
   async function admitting({ privateKey }): Promise<string[]> {
@@ -19,7 +24,7 @@ export function keyRemoval(cluster: MetalCluster, keys): void {
     return cluster.names.filter((_, index) => logins[index].exitCode === 0);
   }
 
-  it("stops working on every machine, and none takes a plan for it", async () => {
+  it("shuts a removed SSH key out of every machine, with no other change to any", async () => {
     const lastChanges = () =>
       Promise.all(cluster.names.map((name) => cluster.changedAt(name, "/etc/lokomotive/applied.json")));
     const before = await lastChanges();
