@@ -8,7 +8,6 @@ import { mergedTags } from "../cluster/resolve";
 import type { ClusterSpec } from "../cluster/schema";
 import { checked, refuse } from "../engine/failure";
 import { childName } from "../engine/naming";
-import { changedSinceCreation } from "../engine/record";
 import { mapValues } from "../text";
 import { AssetStore } from "./asset-store";
 import { lookUpLocation } from "./context";
@@ -49,14 +48,13 @@ export function awsPlatform(subject: string, spec: ClusterSpec, aws: AwsSpec, pa
       "controllers.count": String(count),
       "controllers.etcdVolumeSize": String(spec.controllers.etcdVolumeSize ?? AWS_DEFAULTS.etcdVolumeSize),
     },
+    fixedDefaults: mapValues(storage, () => "unset"),
     chosen: { zones: newZones.apply((zones) => (givenVpc ? "" : zones.join(","))) },
     zoneCount: (givenVpc?.zones ?? newZones).apply((zones) => zones.length),
     check: (recorded) =>
-      checked({ recorded, survey, storage, givenZones: givenVpc?.zones, dnsName: account.dnsName }, (known) => {
+      checked({ recorded, survey, givenZones: givenVpc?.zones, dnsName: account.dnsName }, (known) => {
         const zones = known.givenZones ?? zonesIn(known.recorded);
-        // A record that lacks them is of a cluster that was made without.
-        const first = { ...mapValues(storage, () => "unset"), ...known.recorded };
-        refuse(subject, [...changedSinceCreation(first, known.storage), ...zoneProblems(spec, known.survey, zones)]);
+        refuse(subject, zoneProblems(spec, known.survey, zones));
         const spread = zones.length;
         const message = `${count} controllers share ${spread} zone${spread > 1 ? "s" : ""}, so etcd can lose its quorum with one zone`;
         warn(when(count > 1 && spread < 3, "controllers.count", message), parent);

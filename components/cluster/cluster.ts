@@ -8,7 +8,7 @@ import { bareMetalPlatform } from "../bare-metal/platform";
 import { checked, refuse } from "../engine/failure";
 import { childName, clusterIdOf, typeToken } from "../engine/naming";
 import { once } from "../engine/ordering";
-import { changedSinceCreation, recordAtCreation } from "../engine/record";
+import { changedSinceCreation, recordAtCreation, secretPaths } from "../engine/record";
 import type { EquinixMetalOutputs } from "../equinix-metal/args";
 import { equinixMetalPlatform } from "../equinix-metal/platform";
 import { DEFAULT_FIXED_PKI, fixedPki } from "../pki/fixed";
@@ -75,9 +75,10 @@ export class LokomotiveCluster extends pulumi.ComponentResource {
       { ...fixed, ...platform.chosen },
       { parent: this, protect: spec.deletionProtection, dependsOn: once(parsed.resolved, audited) },
     );
-    const recorded = checked([record.values, fixed] as const, ([first, now]) => {
+    const recorded = checked([record.values, fixed] as const, async ([first, now]) => {
       // The record of a stack from before these arguments lacks them, and that stack has their defaults.
-      refuse(subject, changedSinceCreation({ ...DEFAULT_FIXED_PKI, ...first }, now));
+      const then = { ...DEFAULT_FIXED_PKI, ...platform.fixedDefaults, ...first };
+      refuse(subject, changedSinceCreation(then, now, await secretPaths(fixed)));
       return first;
     });
     const clusterId = record.randomHex.apply((hex) => clusterIdOf(spec.clusterName, hex));

@@ -35,6 +35,8 @@ export interface Built {
 export interface Platform {
   /** The platform's own arguments that cannot change, by path. */
   fixed: Record<string, pulumi.Input<string>>;
+  /** For those of them that an older record lacks: what every cluster had then. */
+  fixedDefaults?: Record<string, string>;
   /** What it chose at creation and keeps, whatever it would choose now. */
   chosen?: Record<string, pulumi.Input<string>>;
   /** How many zones the controllers can take, where the platform has zones. */

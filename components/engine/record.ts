@@ -19,12 +19,24 @@ export function recordAtCreation(
   return { values: record.keepers.apply((keepers) => keepers ?? {}), randomHex: record.hex };
 }
 
+/** The paths whose values no message may repeat. */
+export async function secretPaths(values: Record<string, pulumi.Input<string>>): Promise<string[]> {
+  const areSecret = await Promise.all(Object.values(values).map((value) => pulumi.isSecret(pulumi.output(value))));
+  return Object.keys(values).filter((_, index) => areSecret[index]);
+}
+
 /** The keys of both are argument paths. One that the record lacks came with a later release, and is let be. */
-export function changedSinceCreation(recorded: Record<string, string>, wanted: Record<string, string>): Problem[] {
+export function changedSinceCreation(
+  recorded: Record<string, string>,
+  wanted: Record<string, string>,
+  secrets: string[] = [],
+): Problem[] {
+  const change = (path: string): string =>
+    secrets.includes(path) ? "is a secret that had another value" : `is now ${wanted[path]}, but was ${recorded[path]}`;
   return Object.entries(wanted)
     .filter(([path, value]) => path in recorded && recorded[path] !== value)
-    .map(([path, value]) => ({
+    .map(([path]) => ({
       path,
-      message: `is now ${value}, but was ${recorded[path]} when the cluster was created, and cannot change. Set it back, or create a new cluster beside this one`,
+      message: `${change(path)} when the cluster was created, and cannot change. Set it back, or create a new cluster beside this one`,
     }));
 }

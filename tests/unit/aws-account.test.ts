@@ -279,3 +279,14 @@ describe("other partitions", () => {
     });
   }
 });
+
+describe("a secret that is fixed at creation", () => {
+  it("is refused when it changes, and neither value is repeated", async () => {
+    const stack = new MockStack();
+    const withBucket = (name) => () => newCluster({ ...LEAST, aws: { bucket: pulumi.secret(name) } });
+    await stack.run(withBucket("hidden-first"));
+    const { error } = await stack.attempt(withBucket("hidden-second"));
+    assert.match(error.message, /aws\.bucket: is a secret that had another value when the cluster was created/);
+    assert.doesNotMatch(error.message, /hidden/);
+  });
+});
