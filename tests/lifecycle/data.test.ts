@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { Machine, waitFor } from "../../lab/nodes";
 import { etcdMembers, unitProperty } from "../boot/support/on-nodes";
 import { nameOf, TestCluster } from "../boot/support/test-cluster";
@@ -77,11 +78,14 @@ describe("etcd's data on AWS", function () {
 
   it("survives a new instance type, which stops one controller at a time", async () => {
     const machines = controllersOf(cluster);
-    let mostOff = 0;
-    const watch = setInterval(() => (mostOff = Math.max(mostOff, machines.filter(({ isOn }) => !isOn).length)), 20);
     cluster.args.controllers = { count: 3, instanceType: "m7i.large" };
-    await cluster.up().finally(() => clearInterval(watch));
-    assert.equal(mostOff, 1);
+    await cluster.up();
+    const log = readFileSync(`${cluster.folder}/lab.log`, "utf8");
+    const events = log.slice(log.indexOf("Shutting down")).match(/Shutting down \S+|Starting i-\S+/g);
+    assert.deepEqual(
+      events,
+      machines.flatMap(({ name }) => [`Shutting down ${name}`, `Starting ${name}`]),
+    );
     for (const machine of machines) {
       assert.match(await machine.exec(["cat", "/run/lokomotive/facts.env"]), /^NODE_TYPE=m7i.large$/m);
     }
