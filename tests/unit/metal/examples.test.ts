@@ -26,7 +26,7 @@ describe("the examples, under mocks", () => {
   it("give Tinkerbell each machine's iPXE script and Ignition config", async () => {
     const { worker } = await localCommands("tinkerbell", { bucket: "boot", bootUrl: "http://192.0.2.2/boot" });
     const { interfaces, userData } = JSON.parse(worker.stdin).spec;
-    assert.match(interfaces[0].netboot.ipxe.contents, /^#!ipxe\n.*\/boot\/ignition\/worker\.install\.ign\n/);
+    assert.match(interfaces[0].netboot.ipxe.contents, /^#!ipxe\n.*\/boot\/ignition\/worker\.install\.ign console=/);
     assert.equal(filesOf(userData)["/etc/hostname"], "worker\n");
   });
 });
