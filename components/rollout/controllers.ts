@@ -24,6 +24,8 @@ export interface Controller extends Seen {
   isUpToDate: boolean;
   /** An earlier update has published a plan that it may start to apply at any moment. */
   hasPendingPlan: boolean;
+  /** It has applied such a plan since this update began. */
+  tookPendingPlan: boolean;
 }
 
 const liveReport = ({ contact, report }: Seen): Report | undefined =>
@@ -67,6 +69,7 @@ export function controllersOf({ operation, wanted, seen, granted: { controllers:
       changes: granted ? !wasSkipped && !matches(granted, before.report) : !matches(target, report),
       isUpToDate: granted === undefined || (matches(granted, report) && !awaitsRestore),
       hasPendingPlan: granted === undefined && !isApplied,
+      tookPendingPlan: granted === undefined && isApplied && report?.configHash !== before.report?.configHash,
     };
   });
 }

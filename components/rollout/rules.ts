@@ -51,10 +51,13 @@ function hasRecovered(one: Controller, next: Controller | undefined, all: Contro
   return next ? one === all.at(-1) : before!.kubernetesVersion === state.wanted.kubernetesVersion;
 }
 
-/** Nothing goes on until all that worked before works again, and all that was changed is back. */
+/**
+ * Nothing goes on until all that worked before works again, and all that was changed is back. One that an earlier
+ * update's plan has broken can only be mended by its turn.
+ */
 export function notRecovered(next: Controller | undefined, all: Controller[], state: State): Controller[] {
   return all.filter((one) =>
-    wasChanged(one) ? !hasRecovered(one, next, all, state) : wasHealthy(one) && !isHealthy(one),
+    wasChanged(one) ? !hasRecovered(one, next, all, state) : wasHealthy(one) && !isHealthy(one) && !one.tookPendingPlan,
   );
 }
 
