@@ -5,6 +5,8 @@ import { readYaml } from "../components/input/yaml";
 import { BadInput } from "./bad-input";
 
 const MOST_MIB = 8;
+/** 2,000 machines with every field come to half of this. */
+const MOST_TOKENS = 1_000_000;
 
 /** Only what would be written back the same way. 1.10, 0644 and True stay text, for each argument to read as it must. */
 const EXACT_SCALARS: ScalarTag[] = [
@@ -28,7 +30,7 @@ function readText(file: string): string {
 
 /** @param of What the map holds, for messages. */
 export function readMapFile(file: string, of: string): Record<string, unknown> {
-  const yaml = readYaml(readText(file), EXACT_SCALARS, MOST_MIB);
+  const yaml = readYaml(readText(file), EXACT_SCALARS, MOST_MIB, MOST_TOKENS);
   if ("error" in yaml) throw new BadInput(`${file} ${yaml.error}.`);
   const [value, ...others] = yaml.documents.filter((document) => document !== null);
   if (others.length > 0) throw new BadInput(`${file} holds more than one document; keep one.`);
@@ -39,5 +41,10 @@ export function readMapFile(file: string, of: string): Record<string, unknown> {
 /** `name` is undefined if the file has none that can be used. */
 export function readArgumentsFile(file: string): { name?: string; args: Record<string, unknown> } {
   const { name, ...args } = readMapFile(file, 'arguments. Begin with "name:" and "kubernetesVersion:"');
+  if (args.kubernetesVersion === undefined && ["config", "runtime", "encryptionsalt"].some((key) => key in args)) {
+    throw new BadInput(
+      `${file} is one of Pulumi's own files. Copy the cluster's arguments to the top level of another, and add "name:".`,
+    );
+  }
   return { name: (["string", "number"].includes(typeof name) && String(name).trim()) || undefined, args };
 }

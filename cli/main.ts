@@ -1,9 +1,10 @@
 #!/usr/bin/env node
 import { setFlagsFromString } from "node:v8";
 import { Command, CommanderError } from "commander";
+import { PACKAGE_VERSION } from "../components/package";
 import { BadInput } from "./bad-input";
 
-const program = new Command("pulumi-lokomotive").exitOverride();
+const program = new Command("pulumi-lokomotive").version(PACKAGE_VERSION).exitOverride();
 
 program
   .command("render")

@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { constants } from "node:os";
 import path from "node:path";
 import * as pulumi from "@pulumi/pulumi";
 import { parseCluster } from "../components/cluster/parse";
@@ -7,6 +8,8 @@ import { BadInput } from "./bad-input";
 import { OutputFolder } from "./output-folder";
 import { policyCheck, type PolicyOptions } from "./policy-check";
 import { renderTo } from "./render-cluster";
+
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 const THROW_AWAY_LOGIN =
   "Machines that boot from boot/ would trust a throw-away SSH key, which `pulumi up` does not have. To serve these files, set bareMetal.sshPrivateKey.";
@@ -21,6 +24,12 @@ async function renderInto(
   const output = new OutputFolder(folder);
   const sizes: string[] = [];
   const verdict = new Set<string>();
+  // What is unfinished holds keys.
+  const interrupt = (signal: NodeJS.Signals): void => {
+    output.discard();
+    process.exit(128 + constants.signals[signal]);
+  };
+  for (const signal of SIGNALS) process.on(signal, interrupt);
   try {
     const resources = await renderTo(name, args, {
       inspect: (seen) => policies(seen).forEach((line) => verdict.add(line)),
@@ -42,6 +51,8 @@ async function renderInto(
   } catch (error) {
     output.discard();
     throw error;
+  } finally {
+    for (const signal of SIGNALS) process.off(signal, interrupt);
   }
 }
 

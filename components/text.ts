@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { Scalar, stringify } from "yaml";
+import { Document, Scalar, type Tags, visit } from "yaml";
 
 export function sha256(content: string | Buffer): string {
   return createHash("sha256").update(content).digest("hex");
@@ -35,25 +35,32 @@ export function fingerprint(value: unknown): string {
 /** Go's YAML takes these for line ends, or refuses them, unless they are escaped. The library writes them as they are. */
 const UNSAFE_IN_YAML = /[\x7F-\x9F\u2028\u2029\uFFFE\uFFFF]/g;
 
-const quotingUnsafe = (_key: unknown, value: unknown): unknown =>
-  typeof value === "string" && value.match(UNSAFE_IN_YAML)
-    ? Object.assign(new Scalar(value), { type: Scalar.QUOTE_DOUBLE })
-    : value;
+/** Go reads more spellings as numbers than YAML does, such as 0X1F and +_1. */
+const MAY_BE_A_NUMBER = /^[-+.\d][-+\w]*(\.[-+\w]*)?$/;
+/** One line of visible ASCII, or lines of it that neither begin the text nor end with a space. */
+const NEEDS_NO_ESCAPES = /^(?![^]* \n)[!-~][ -~\n]*(?<! |\n\n)$/;
+
+function quoteIfUnsafe(_key: unknown, scalar: Scalar): void {
+  const { value } = scalar;
+  if (typeof value !== "string") return;
+  const isSpecial = ["<<", "="].includes(value) || (MAY_BE_A_NUMBER.test(value) && !/^--|^\d+[mKMG]i?$|^\d+[sh]$/.test(value));
+  if (isSpecial || !NEEDS_NO_ESCAPES.test(value)) scalar.type = Scalar.QUOTE_DOUBLE;
+}
+
+/** That tag would write a key `<<` bare. */
+const withoutMerge = (tags: Tags): Tags => tags.filter((tag) => typeof tag === "string" || !tag.tag.endsWith(":merge"));
 
 const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
 
 /** Kubernetes reads YAML 1.1, where an unquoted `no` or `0644` is not text; its parser takes 1.2's `0o644` too. */
 export function toYaml(...documents: unknown[]): string {
-  const options = {
-    version: "1.1",
-    compat: "core",
-    lineWidth: 0,
-    aliasDuplicateObjects: false,
-    sortMapEntries: true,
-  } as const;
-  return documents
-    .map((document) => stringify(document, quotingUnsafe, options).replace(UNSAFE_IN_YAML, escaped))
-    .join("---\n");
+  const options = { version: "1.1", compat: "core", aliasDuplicateObjects: false, sortMapEntries: true } as const;
+  const write = (value: unknown): string => {
+    const document = new Document(value, { ...options, merge: false, customTags: withoutMerge });
+    visit(document, { Scalar: quoteIfUnsafe });
+    return document.toString({ lineWidth: 0, doubleQuotedAsJSON: true }).replace(UNSAFE_IN_YAML, escaped);
+  };
+  return documents.map(write).join("---\n");
 }
 
 export type Environment = Record<string, string | number | boolean | undefined>;

@@ -108,7 +108,10 @@ export const CNI_PLUGINS: Record<Architecture, Download> = {
   },
 };
 
-export const PORTS = { api: 6443, etcdClient: 2379, etcdPeer: 2380, kubelet: 10250, vxlan: 8472, wireguard: 51820 };
+export const PORTS = { ssh: 22, api: 6443, etcdClient: 2379, etcdPeer: 2380, kubelet: 10250, vxlan: 8472, wireguard: 51820 };
+
+/** Docker's default, 172.17.0.0/16, may be the site's. A link-local range is nobody's. */
+export const DOCKER_BRIDGE = "169.254.123.1/24";
 
 /** Folders on a node. */
 export const FOLDERS = {
@@ -150,7 +153,11 @@ export const FILES = {
   labels: "/etc/lokomotive/labels.json",
   applied: "/etc/lokomotive/applied.json",
   containerdConfig: "/etc/lokomotive/containerd.toml",
-  containerdDropIn: "/etc/systemd/system/containerd.service.d/10-lokomotive.conf",
+  containerdDropIn: "/etc/systemd/system/containerd.service.d/90-lokomotive.conf",
+  dockerBridgeDropIn: "/etc/systemd/system/docker.service.d/10-lokomotive-bridge.conf",
+  timeServers: "/etc/systemd/timesyncd.conf.d/90-lokomotive.conf",
+  sshPortDropIn: "/etc/systemd/system/sshd.socket.d/90-lokomotive.conf",
+  userUnits: "/etc/lokomotive/user-units",
   proxyEnv: "/etc/lokomotive/proxy.env",
   containerdProxyDropIn: "/etc/systemd/system/containerd.service.d/10-lokomotive-proxy.conf",
   dockerProxyDropIn: "/etc/systemd/system/docker.service.d/10-lokomotive-proxy.conf",
@@ -169,5 +176,7 @@ export const LABELS = {
   /** Set through the API, as no kubelet may; also the key of the controllers' taint. */
   controlPlaneRole: "node-role.kubernetes.io/control-plane",
   pool: "pulumi-lokomotive/pool",
+  /** On a Node whose kubelet asks for roles, until a controller has given them. */
+  awaitsRoles: "pulumi-lokomotive/awaits-roles",
   selfHostedKubelet: "pulumi-lokomotive/self-hosted-kubelet",
 };

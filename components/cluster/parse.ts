@@ -1,5 +1,7 @@
 // Reads the arguments of the public components, and runs every check on their roster.
 import { checkExtraArgs } from "../bootkube/checks";
+import { refuse } from "../engine/failure";
+import { read } from "../input/faults";
 import { combine, type Findings, type Problem, when } from "../input/problems";
 import { isPlainObject, valueAt } from "../input/shape";
 import { awsPlatform } from "../platforms/aws/platform";
@@ -9,8 +11,9 @@ import { checkPki } from "../spec/checks/certificates";
 import { checkEtcd } from "../spec/checks/etcd";
 import { checkPools } from "../spec/checks/pools";
 import { parse, type Parsed } from "../spec/parse";
+import { describe } from "../spec/read";
 import { type Roster, rosterOf } from "../spec/roster";
-import { clusterSchema, type ClusterSpec, poolsSchema, type PoolsSpec } from "../spec/schema/cluster";
+import { clusterName, clusterSchema, type ClusterSpec, poolsSchema, type PoolsSpec } from "../spec/schema/cluster";
 import { checkDocuments } from "./document-checks";
 import { PLATFORMS } from "./platforms";
 
@@ -68,6 +71,12 @@ function withEmptyPlatform(args: Record<string, unknown>): Record<string, unknow
   return empty && PLATFORM_NAMES.every((name) => args[name] == null) ? { ...args, [empty]: {} } : args;
 }
 
+/** Without `clusterName`, the resource's own name must do as one. */
+function refuseName(subject: string, name: string): void {
+  const problems = read(clusterName, name).faults.map((fault) => describe(fault, name, ["name"]));
+  refuse(subject, problems.map(({ path, message }) => ({ path, message: `${message}, or set clusterName` })));
+}
+
 export function parseCluster(
   subject: string,
   name: string,
@@ -76,6 +85,7 @@ export function parseCluster(
   const named = isPlainObject(args)
     ? { ...withEmptyPlatform(args), clusterName: args.clusterName ?? name }
     : (args ?? { clusterName: name });
+  if (!isPlainObject(args) || args.clusterName == null) refuseName(subject, name);
   const parsed = parse(subject, SCHEMAS.cluster, named, (spec) => {
     const roster = rosterOn(platformsIn(spec)[0], spec);
     return combine(

@@ -13,14 +13,18 @@ function faultsUnder(key: PropertyKey, { value, faults }: Reading<unknown>): Fau
   return faults.map((each) => ({ ...each, at: [key, ...each.at], depth: depthOf(each) }));
 }
 
-const neverLeftEmpty = new WeakSet<z.core.$ZodType>();
-const LEFT_EMPTY = refused(fault("is empty", "List the ranges, or remove the key to let everyone in"));
+const faultsIfEmpty = new WeakMap<z.core.$ZodType, Reading<never>>();
 
-/** For a list whose default lets everyone in: with its last entry commented out, it must not mean that. */
-export function notLeftEmpty<Schema extends z.ZodType>(schema: Schema): Schema {
-  neverLeftEmpty.add(schema);
+/** For an argument whose default would be a bad surprise, as when a list's last range has been commented out. */
+export function notLeftEmpty<Schema extends z.ZodType>(
+  schema: Schema,
+  fix = "List the ranges, or remove the key to let everyone in",
+): Schema {
+  faultsIfEmpty.set(schema, refused(fault("is empty", fix)));
   return schema;
 }
+
+const MOST_UNKNOWN_KEYS = 100;
 
 export function unknownKey(key: string, known: string[], noun = "a known key"): Fault {
   const near = nearest(key, known);
@@ -30,9 +34,9 @@ export function unknownKey(key: string, known: string[], noun = "a known key"): 
   return fault(`is not ${noun}`, fix, { code: "unknown-key", at: [key], depth: 1, ...HIDDEN });
 }
 
-type Explain = (key: string, known: string[], value: unknown) => Fault | undefined;
+export type Explain = (key: string, known: string[], value: unknown) => Fault | undefined;
 
-const unknownArgument: Explain = (key, known, value) =>
+export const unknownArgument: Explain = (key, known, value) =>
   value === undefined ? undefined : unknownKey(key, known, "an argument");
 
 /** An object with known keys. A misspelt one is never dropped. */
@@ -44,13 +48,15 @@ export function section<Shape extends z.ZodRawShape>(
   return reader((given) => {
     if (!isPlainObject(given)) return refused(invalid(`an object with any of: ${known.join(", ")}`).fault);
     const unknown = Object.keys(given).filter((key) => !known.includes(key));
+    if (unknown.length > MOST_UNKNOWN_KEYS) {
+      return refused(fault(`has ${unknown.length} unknown keys`, `Use only: ${known.join(", ")}`, HIDDEN));
+    }
     const faults = unknown.flatMap((key) => explain(key, known, given[key]) ?? []);
     const value: Record<string, unknown> = {};
     let isUsable = true;
     for (const [key, schema] of Object.entries(shape) as [string, z.ZodType][]) {
       // An empty YAML value is null, and means what leaving the key out does.
-      let entry =
-        given[key] === null && neverLeftEmpty.has(schema) ? LEFT_EMPTY : read(schema, given[key] ?? undefined);
+      let entry = (given[key] === null && faultsIfEmpty.get(schema)) || read(schema, given[key] ?? undefined);
       faults.push(...faultsUnder(key, entry));
       if (entry.faults.length > 0 && entry.value === undefined) entry = read(schema, undefined);
       if (entry.value !== undefined) value[key] = entry.value;

@@ -103,7 +103,8 @@ export function seconds(value: unknown): number {
 
 export function duration(least: string, most: string): z.ZodType<string> {
   return text(`a duration from ${least} to ${most}, such as 90s or 5m`, (clean) => {
-    const length = seconds(/^(\d+h)?(\d+m)?(\d+s)?$/.exec(clean.toLowerCase().replaceAll(" ", ""))?.[0]);
+    const [whole, days = 0, rest] = /^(?:(\d+)d)?((?:\d+h)?(?:\d+m)?(?:\d+s)?)$/.exec(clean.toLowerCase().replaceAll(" ", "")) ?? [];
+    const length = whole ? Number(days) * 86_400 + seconds(rest || "0") : NaN;
     return length >= seconds(least) && length <= seconds(most) ? `${length}s` : undefined;
   });
 }
@@ -139,19 +140,32 @@ export function cidr(widest: number, narrowest: number, why = ""): z.ZodType<str
   });
 }
 
-export const sourceRange = text("an address range, such as 203.0.113.0/24", (clean) =>
-  IPv6.isValidCIDR(clean) ? `${IPv6.networkAddressFromCIDR(clean)}/${IPv6.parseCIDR(clean)[1]}` : readCidr(clean),
-);
+export const sourceRange = text("an address range, such as 203.0.113.0/24", (clean) => {
+  if (!IPv6.isValidCIDR(clean)) return readCidr(clean);
+  const [address, length] = IPv6.parseCIDR(clean);
+  const start = String(IPv6.networkAddressFromCIDR(clean));
+  if (start === String(address)) return `${start}/${length}`;
+  const fix = `Give ${address}/128 for that address, or ${start}/${length} for the whole range`;
+  throw new Invalid("is not the start of its range", fix, { fixIfSecret: "Set its host bits to 0" });
+});
+
+/** Programs disagree on a number such as 010 or 0x8 in an address: octal to one, decimal to another. */
+export function refuseAmbiguousHost(host: string): void {
+  if (!/^((\d+|0x[\da-f]*)(\.|$))+$/i.test(host) || isAddress(host)) return;
+  throw new Invalid("has an address that programs read differently", "Give four numbers, with no leading zeros");
+}
 
 const DNS_LABEL = "[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?";
 export const DNS_NAME = new RegExp(`^(?=.{1,253}$)${DNS_LABEL}(?:\\.${DNS_LABEL})*$`);
 
 export const dnsName = text("a DNS name: letters, digits, dashes and dots", (clean) => {
   const name = clean.toLowerCase().replace(/\.$/, "");
+  if (name.includes(".")) refuseAmbiguousHost(name);
   return DNS_NAME.test(name) ? name : undefined;
 });
 
 export const httpUrl = text("an http or https URL", (clean) => {
+  refuseAmbiguousHost(/^[a-z]+:\/*(?:[^/]*@)?([^:/?#]*)/i.exec(clean)?.[1] ?? "");
   const url = URL.canParse(clean) && !/\s/.test(clean) ? new URL(clean) : undefined;
   return url?.protocol === "http:" || url?.protocol === "https:" ? url.href : undefined;
 });

@@ -26,9 +26,15 @@ const SELF_ASSIGNABLE = [
   ]),
 ];
 
-const labelKey = text(KEY_TEXT, (clean) => {
-  if ([LABELS.controller, LABELS.pool, LABELS.selfHostedKubelet].includes(clean))
+/** No kubelet may set one, so a controller does. */
+export const isRoleLabel = (key: string): boolean => key.startsWith("node-role.kubernetes.io/");
+
+export const labelKey = text(KEY_TEXT, (clean) => {
+  if ([LABELS.controller, LABELS.pool, LABELS.selfHostedKubelet, LABELS.awaitsRoles].includes(clean))
     throw new Invalid("is set by this package", "Remove it");
+  if (/^node-role\.kubernetes\.io\/(control-plane|master)$/.test(clean))
+    throw new Invalid("marks controllers, and is set by this package", "Remove it");
+  if (isRoleLabel(clean)) return readKey(clean);
   const domain = clean.includes("/") ? clean.split("/")[0] : "";
   const isReserved =
     /(^|\.)(kubernetes|k8s)\.io$/.test(domain) && !/(^|\.)(node|kubelet)\.kubernetes\.io$/.test(domain);
@@ -45,8 +51,6 @@ const orBoolean = (schema: z.ZodType<string>): z.ZodType<string> =>
 export const labelValue = orBoolean(
   text(`"" or ${LABEL_NAME_TEXT}`, (clean) => (clean === "" || LABEL_NAME.test(clean) ? clean : undefined)),
 );
-
-export const labels = map(labelKey, labelValue, 100);
 
 export const taintKey = text(KEY_TEXT, readKey);
 
@@ -84,12 +88,15 @@ export function keyLines(keys: string): string[] {
     .filter((line) => line !== "" && !line.startsWith("#"));
 }
 
+export const MOST_SSH_KEYS = 500;
+
 /** One key, or the lines of an authorized_keys file. */
 export const sshKey = field((value) => {
   const expected = 'an OpenSSH public key, such as "ssh-ed25519 AAAA... comment"';
   if (typeof value !== "string") throw invalid(expected, { cause: "is not text", ...HIDDEN });
   if (/PRIVATE KEY|PuTTY-User-Key/.test(value)) throw new Invalid("is a private key", "Give its .pub file", HIDDEN);
   const lines = keyLines(intact(value));
+  if (lines.length > MOST_SSH_KEYS) throw new Invalid(`has ${lines.length} keys`, `Give at most ${MOST_SSH_KEYS}`, HIDDEN);
   if (lines.length === 0) throw new Invalid("holds no key", `Give ${expected}`);
   for (const line of lines) {
     const [around, type, data] = /(?:^|\s)((?:sk-)?(?:ssh|ecdsa)-[\w@.-]+)\s+(AAAA\S*)\s?/.exec(line) ?? [];

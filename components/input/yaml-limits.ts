@@ -22,12 +22,14 @@ export class YamlFault extends Error {
 const pastLimit = (offset: number, fix: string): YamlFault => new YamlFault(offset, fix, "passes a limit");
 const tooDeep = (offset: number): YamlFault => pastLimit(offset, `nest lists and maps at most ${MOST_DEPTH} deep`);
 
-/** Stops early in a text that is far too deep, before the composer recurses into it. */
-export function* shallowTokens(source: string, lines: LineCounter): Generator<CST.Token> {
+/** Stops early in a text that is far too deep or too long, before the composer takes time and memory over it. */
+export function* shallowTokens(source: string, lines: LineCounter, mostTokens: number): Generator<CST.Token> {
+  let tokens = 0;
   const parser = new Parser(lines.addNewLine);
   lines.addNewLine(0);
   for (const lexeme of new Lexer().lex(source)) {
     yield* parser.next(lexeme);
+    if (++tokens > mostTokens) throw pastLimit(parser.offset, "it has too many values. Shorten its longest list or map");
     if (parser.stack.length > 2 * MOST_DEPTH) throw tooDeep(parser.offset);
   }
   yield* parser.end();

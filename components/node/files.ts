@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import path from "node:path";
+import { PACKAGE_FOLDER } from "../package";
 import { type Environment, sha512 } from "../text";
 import { FILES, FOLDERS } from "../versions";
 
@@ -22,7 +23,7 @@ export interface NodeUnit {
   restarts: string[];
 }
 
-const ASSETS = path.join(path.dirname(require.resolve("pulumi-lokomotive/package.json")), "assets");
+const ASSETS = path.join(PACKAGE_FOLDER, "assets");
 
 const texts = new Map<string, string>();
 /** By text. Every node of a cluster has the same scripts and units. */

@@ -30,6 +30,7 @@ export const sshFields = {
       url: input(folderUrl).optional(),
     } satisfies is.FieldsOf<AssetStoreArgs>)
     .optional(),
+  sshPort: is.integer(1, 65535).optional(),
   sshPrivateKey: secretInput(
     is.field((value) => {
       const key = typeof value === "string" ? value.trim().replaceAll("\r\n", "\n") : "";

@@ -81,6 +81,8 @@ export interface BareMetalArgs {
   apiAllowedCidrs?: string[];
   /** The key with which Pulumi logs in as `core`; its public half must be in `sshKeys`. Default: a key made for the cluster. */
   sshPrivateKey?: pulumi.Input<string>;
+  /** The port on which the machines' sshd listens. Fixed at creation. Default: 22. */
+  sshPort?: number;
 }
 
 /** What machines boot from. None of it is secret, and all is known before any machine is up. */

@@ -43,6 +43,8 @@ export interface EquinixMetalArgs {
   assetStore?: AssetStoreArgs;
   /** The key with which Pulumi logs in as `core`; its public half must be in `sshKeys`. Default: a key made for the cluster. */
   sshPrivateKey?: pulumi.Input<string>;
+  /** The port on which the machines' sshd listens. Fixed at creation. Default: 22. */
+  sshPort?: number;
 }
 
 /** The Equinix Metal resources to which you may attach your own. */

@@ -76,8 +76,13 @@ export interface ClusterSettings extends NodeDefaults, ControlPlaneSettings, Etc
   network?: NetworkArgs;
   /** Overrides of container images. Default: none. */
   images?: ImagesArgs;
-  /** YAML or JSON texts to apply after our own manifests. What you remove here stays in the cluster. Default: none. */
+  /**
+   * YAML or JSON texts to apply after the add-ons. An object that you remove here is deleted, unless it holds data, as
+   * a Namespace, a CRD or a volume claim does. Default: none.
+   */
   extraManifests?: pulumi.Input<pulumi.Input<string>[]>;
+  /** The same, by the namespace for objects that name none, as with `kubectl apply -n`. That namespace is created. Default: none. */
+  namespacedManifests?: Record<string, pulumi.Input<pulumi.Input<string>[]>>;
   /** Has a DaemonSet take over from the workers' host kubelet, which takes over again if the DaemonSet is removed. Default: false. */
   selfHostedKubelet?: boolean;
   /** Makes `pulumi up` wait until the cluster is healthy. Running controllers keep their order either way. Default: true. */

@@ -3,7 +3,7 @@ import type * as pulumi from "@pulumi/pulumi";
 /** The settings of one Kubernetes component. */
 export interface ComponentArgs {
   /**
-   * Extra flags, by name and without dashes. Those that the cluster depends on are refused. A change restarts the
+   * Extra flags, by name and without dashes. Those that the cluster depends on, or that would stop the component, are refused. A change restarts the
    * component on one node after another. Default: none.
    */
   extraArgs?: Record<string, string>;
@@ -29,8 +29,22 @@ export interface OidcArgs {
   groupsClaim?: string;
   /** What goes before each group; `""` for nothing. Default: `oidc:`. */
   groupsPrefix?: string;
+  /** Claims that a token must have, with their values, such as `{ hd: "example.com" }`. Default: none. */
+  requiredClaims?: Record<string, string>;
   /** The CAs that sign the provider's certificate, in PEM. Default: the public ones. */
   caCertificate?: pulumi.Input<string>;
+}
+
+/** The cluster's DNS. A change restarts its pods, one at a time. */
+export interface CoreDnsArgs {
+  /** How many pods serve it. They never all run on one node, so a cluster of one node runs only one. Default: 2. */
+  replicas?: number;
+  /** The servers for names outside the cluster, as addresses with an optional port. Default: those of the pod's node. */
+  upstreams?: pulumi.Input<pulumi.Input<string>[]>;
+  /** Domains with servers of their own, such as `{ "corp.example": ["192.0.2.53"] }`. Default: none. */
+  zones?: pulumi.Input<Record<string, pulumi.Input<pulumi.Input<string>[]>>>;
+  /** Corefile text: plugins for the main server block, such as `rewrite`, `hosts` or `cache`, and whole server blocks. Default: none. */
+  extraConfig?: pulumi.Input<string>;
 }
 
 /** The settings of the control plane and its add-ons. */
@@ -43,6 +57,8 @@ export interface ControlPlaneSettings {
   scheduler?: ComponentArgs;
   /** kube-proxy's settings. Default: none. */
   kubeProxy?: ComponentArgs;
+  /** The cluster's DNS. Default: two pods, which forward to their nodes' name servers. */
+  coreDns?: CoreDnsArgs;
   /** Lets people sign in through an identity provider. A change restarts one API server after another. Default: none. */
   oidc?: OidcArgs;
   /** Runs metrics-server, for `kubectl top` and autoscalers. Turning it off removes it. Default: false. */

@@ -23,6 +23,17 @@ export interface KubeletArgs {
   config?: pulumi.Inputs;
   /** Flags that have no such field, by name, such as `{ v: "2" }`. Default: none. */
   extraArgs?: Record<string, string>;
+  /**
+   * More host folders for the kubelet to see, for local volumes. They are created, and a pool's add to the cluster's.
+   * A change restarts the kubelet. Default: none, beyond `/data`, `/mnt`, `/opt`, `/var` and the host's other top folders.
+   */
+  hostPaths?: string[];
+}
+
+/** Settings of containerd. A change restarts it, and with it Docker, etcd and the kubelet, but no pod. */
+export interface ContainerdArgs {
+  /** TOML in version 2 of containerd's format, merged over the package's own; a pool's over the cluster's. Default: none. */
+  config?: string;
 }
 
 /** The Flatcar release. A change replaces machines on AWS; elsewhere a new `version` updates and reboots each in turn. */
@@ -50,6 +61,8 @@ export interface NodeDefaults {
   snippets?: pulumi.Input<pulumi.Input<string>[]>;
   /** Settings of the kubelet. Default: none. */
   kubelet?: KubeletArgs;
+  /** Settings of containerd. Default: none. */
+  containerd?: ContainerdArgs;
   /** The Flatcar release. Default: the newest stable release that this package was checked against, at creation. */
   os?: OsArgs;
   /** Tags on cloud resources. A change replaces nothing. Default: none. */
@@ -58,8 +71,8 @@ export interface NodeDefaults {
 
 /** What controllers and worker pools have on every platform. */
 export interface CommonPoolArgs extends NodeDefaults {
-  /** Labels on the Nodes. Default: none. */
-  labels?: Record<string, string>;
+  /** Labels on the Nodes, roles such as `node-role.kubernetes.io/worker` too. Default: none. */
+  labels?: pulumi.Input<Record<string, pulumi.Input<string>>>;
   /** Taints on the Nodes. Default: none. */
   taints?: TaintArgs[];
 }
@@ -78,6 +91,11 @@ export interface CommonWorkersArgs {
   count?: number;
   /** How long a worker that is going away may drain, such as `90s`. Then it is removed despite any PodDisruptionBudget. Default: `5m`. */
   drainTimeout?: string;
+  /**
+   * How many workers change at once. On AWS as many new ones start first, and it is rounded to a whole percentage of the
+   * pool's largest size. A change disturbs nothing. Default: a tenth of the pool on AWS, and 1 elsewhere.
+   */
+  maxUnavailable?: number;
 }
 
 /** What a machine has wherever machines are listed by name. */
@@ -85,7 +103,7 @@ export interface CommonMachineArgs {
   /** Its SSH host key, as in a `.pub` file. Default: any host is trusted, with a warning. */
   hostKey?: pulumi.Input<string>;
   /** Labels in addition to its pool's. Default: none. */
-  labels?: Record<string, string>;
+  labels?: pulumi.Input<Record<string, pulumi.Input<string>>>;
   /** Snippets after its pool's. Default: none. */
   snippets?: pulumi.Input<pulumi.Input<string>[]>;
 }

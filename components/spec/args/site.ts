@@ -34,6 +34,14 @@ export interface ProxyArgs {
   noProxy?: pulumi.Input<pulumi.Input<string>[]>;
 }
 
+/** An account at a registry. */
+export interface RegistryCredentialsArgs {
+  /** Its name. Required. */
+  username: pulumi.Input<string>;
+  /** Its password or token. Always kept secret. Required. */
+  password: pulumi.Input<string>;
+}
+
 /** Where nodes get images and files, for sites with no internet. */
 export interface SiteSettings {
   /** Overrides of downloads. Default: none. */
@@ -48,4 +56,11 @@ export interface SiteSettings {
   trustedCertificates?: pulumi.Input<pulumi.Input<string>[]>;
   /** Each registry's mirror, as in `{ "registry.k8s.io": "mirror.example.com/k8s" }`. It must serve HTTPS. Default: none. */
   registryMirrors?: Record<string, string>;
+  /**
+   * Accounts by registry or mirror, as in `{ "mirror.example.com": { username, password } }`. Every pod can pull with
+   * them. A change restarts containerd, Docker, etcd and the kubelet, and replaces AWS workers. Default: none.
+   */
+  registryCredentials?: Record<string, RegistryCredentialsArgs>;
+  /** NTP servers, as names or addresses. A change replaces AWS workers. Default: those of DHCP, or else Flatcar's public ones. */
+  timeServers?: pulumi.Input<pulumi.Input<string>[]>;
 }

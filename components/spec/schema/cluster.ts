@@ -15,6 +15,8 @@ const kubernetesVersion = is.text(is.kubernetesVersionText, (clean) => {
   throw new is.Invalid("is not supported", `Give 1.${OLDEST_MINOR} or a later 1.x, such as "${EXAMPLE_VERSION}"`);
 });
 
+const namespace = is.matching(/^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/, "a namespace: lower-case letters, digits and dashes");
+
 const imageFields = Object.fromEntries(
   [...Object.keys(defaultImages(EXAMPLE_VERSION)), "pause"].map((name) => [name, node.imageReference.optional()]),
 ) as Record<keyof Images, z.ZodOptional<z.ZodType<string>>> satisfies is.FieldsOf<ImagesArgs>;
@@ -40,6 +42,7 @@ const settingsFields = {
   images: is.section(imageFields).prefault({}),
   ...siteFields,
   extraManifests: documents.default([]),
+  namespacedManifests: is.map(namespace, documents, 100).default({}),
   selfHostedKubelet: is.flag.default(false),
   waitForReady: is.flag.default(true),
   readyTimeout: is.duration("1s", "24h").prefault("20m"),
@@ -59,7 +62,7 @@ export interface PlatformSchema extends PoolFields {
   reads?: string[];
 }
 
-const clusterName = is.matching(
+export const clusterName = is.matching(
   /^(?=.*[A-Za-z0-9])[\w .-]{1,128}$/,
   "up to 128 letters, digits, spaces, dots, dashes and underscores",
 );

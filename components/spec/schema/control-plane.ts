@@ -1,9 +1,11 @@
+import { isIP } from "node:net";
 import type * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
+import { fault, report } from "../../input/faults";
 import * as is from "../../input/fields";
 import { extraArgs } from "../../input/node-fields";
 import { certificateBundle } from "../../input/pem";
-import type { ApiServerArgs, ComponentArgs, ControlPlaneSettings, OidcArgs } from "../args/control-plane";
+import type { ApiServerArgs, ComponentArgs, ControlPlaneSettings, CoreDnsArgs, OidcArgs } from "../args/control-plane";
 import { certificateHost } from "./certificates";
 import { input } from "./outputs";
 
@@ -33,6 +35,19 @@ const prefix = is.text('a prefix such as "oidc:", or ""', (clean) => {
   return /\p{Cc}/u.test(clean) ? undefined : clean;
 });
 
+/** CoreDNS would take a name for a file of servers. */
+const nameServer = is.text("an address with an optional port, such as 192.0.2.53 or 192.0.2.53:5353", (clean) => {
+  const [, address = clean, port = 53] = /^([\d.]+):(\d+)$/.exec(clean) ?? /^\[(.*)]:(\d+)$/.exec(clean) ?? [];
+  return isIP(address) && !address.includes("%") && Number(port) > 0 && Number(port) < 65536 ? clean : undefined;
+});
+
+/** CoreDNS takes no more. */
+const nameServers = input(
+  is.list(input(nameServer), 15).superRefine((servers, context) => {
+    if (servers.length === 0) report(context, { faults: [fault("is empty", "Give a name server, or remove the key")] });
+  }),
+);
+
 export const controlPlaneFields = {
   apiServer: is
     .section({
@@ -43,6 +58,14 @@ export const controlPlaneFields = {
   controllerManager: component,
   scheduler: component,
   kubeProxy: component,
+  coreDns: is
+    .section({
+      replicas: is.integer(1, 100).default(2),
+      upstreams: nameServers.optional(),
+      zones: input(is.map(is.dnsName, nameServers, 100)).optional(),
+      extraConfig: input(is.document.pipe(is.text("Corefile text", (clean) => clean) as z.ZodType<string, string>)).optional(),
+    } satisfies is.FieldsOf<CoreDnsArgs>)
+    .prefault({}),
   oidc: is
     .section({
       issuerUrl: input(issuerUrl),
@@ -51,6 +74,7 @@ export const controlPlaneFields = {
       usernamePrefix: prefix.default("oidc:"),
       groupsClaim: word("a claim's name").default("groups"),
       groupsPrefix: prefix.default("oidc:"),
+      requiredClaims: is.map(word("a claim's name"), word("the claim's value, as text"), 20).optional(),
       caCertificate: input(certificateBundle).optional(),
     } satisfies is.FieldsOf<OidcArgs>)
     .optional(),
@@ -58,4 +82,5 @@ export const controlPlaneFields = {
   bootstrapTokenRevision: is.integer(0, 1_000_000).default(0),
 } satisfies is.FieldsOf<ControlPlaneSettings>;
 
+export type CoreDns = pulumi.Unwrap<z.output<typeof controlPlaneFields.coreDns>>;
 export type Oidc = pulumi.Unwrap<NonNullable<z.output<typeof controlPlaneFields.oidc>>>;

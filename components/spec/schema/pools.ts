@@ -1,9 +1,11 @@
+import { posix } from "node:path";
 import semver from "semver";
 import type { z } from "zod";
 import { fault, report } from "../../input/faults";
 import * as is from "../../input/fields";
 import * as node from "../../input/node-fields";
 import { TaintEffect } from "../../input/taints";
+import { wouldHideImage } from "../../kubelet/mounts";
 import { tidyKubeletConfig } from "../../kubelet/tidy";
 import { Architecture, OLDEST_FLATCAR } from "../../versions";
 import * as args from "../args/nodes";
@@ -20,15 +22,26 @@ export const documents = input(is.list(input(is.document), 100));
 export const kubeletConfig = is.freeForm.transform(tidyKubeletConfig);
 export const tags = input(is.map(node.tagKey, input(node.tagValue), node.MOST_TAGS));
 
+const labels = input(is.map(node.labelKey, input(node.labelValue), 100));
+
+const hostPath = is.text("a folder's absolute path, with no colon, comma or quote, such as /storage", (clean) => {
+  if (!/^\/[^\p{Cc}:,"]*$/u.test(clean)) return undefined;
+  const folder = posix.resolve(clean);
+  if (!wouldHideImage(folder)) return folder;
+  throw new is.Invalid("would hide the kubelet's own programs or settings", "Give a folder of your own, such as /storage");
+});
+
 export const nodeDefaults = {
-  sshKeys: input(is.list(input(node.sshKey), 500)).default([]),
+  sshKeys: input(is.list(input(node.sshKey), node.MOST_SSH_KEYS)).default([]),
   snippets: documents.default([]),
   kubelet: is
     .section({
       config: kubeletConfig.default({}),
       extraArgs: node.extraArgs.default({}),
+      hostPaths: is.list(hostPath, 50).optional(),
     } satisfies is.FieldsOf<args.KubeletArgs>)
     .prefault({}),
+  containerd: is.section({ config: is.document.optional() } satisfies is.FieldsOf<args.ContainerdArgs>).optional(),
   os: is
     .section({
       channel: is.oneOf(args.FlatcarChannel).optional(),
@@ -62,26 +75,27 @@ const taints = is.list(taint, 50).superRefine((all, context) =>
 
 const commonFields = {
   ...nodeDefaults,
-  labels: node.labels.default({}),
+  labels: labels.default({}),
   taints: taints.default([]),
 } satisfies is.FieldsOf<args.CommonPoolArgs>;
 
 const controllerFields = {
   ...commonFields,
-  count: controllerCount.optional(),
+  count: is.notLeftEmpty(controllerCount.optional(), "Give 1, 3 or 5: it cannot change later"),
   schedulable: is.flag.default(false),
   ...etcdMemberFields,
 } satisfies is.FieldsOf<args.CommonControllersArgs>;
 
 const workerFields = {
   ...commonFields,
-  count: is.integer(0, 5000).optional(),
+  count: is.notLeftEmpty(is.integer(0, 5000).optional(), "Give a number, or remove the key for one worker"),
+  maxUnavailable: is.integer(1, 5000).optional(),
   drainTimeout: is.duration("10s", "1h50m").prefault("5m"),
 } satisfies is.FieldsOf<args.CommonWorkersArgs>;
 
 const machineFields = {
   hostKey: input(node.hostKey).optional(),
-  labels: node.labels.default({}),
+  labels: labels.default({}),
   snippets: documents.default([]),
 } satisfies is.FieldsOf<args.CommonMachineArgs>;
 

@@ -1,8 +1,9 @@
+import { isIP } from "node:net";
 import type { z } from "zod";
 import { fault, report } from "../../input/faults";
 import * as is from "../../input/fields";
 import { certificateBundle } from "../../input/pem";
-import type { ArchitectureDownloads, DownloadArgs, DownloadsArgs, ProxyArgs, SiteSettings } from "../args/site";
+import type { ArchitectureDownloads, DownloadArgs, DownloadsArgs, ProxyArgs, RegistryCredentialsArgs, SiteSettings } from "../args/site";
 import { input, secretInput } from "./outputs";
 
 const HOST = String.raw`(?:[a-z0-9](?:[a-z0-9.-]*[a-z0-9])?|\[[0-9a-f:]+\])(?::\d{1,5})?`;
@@ -17,6 +18,7 @@ const proxyUrl = is.field((value) => {
   if (!/^(https?|socks5h?)$/i.test(scheme) || !new RegExp(`^${HOST}/?$`, "i").test(place)) {
     throw new is.Invalid("is not a proxy's URL", "Give one such as http://user:password@proxy.example:3128", is.HIDDEN);
   }
+  is.refuseAmbiguousHost(place.split(/[:/]/)[0]);
   if (credentials !== undefined && !CREDENTIALS.test(credentials)) {
     const fix = "Percent-encode the user name and the password: %25 for %, %40 for @, %23 for # and %2F for /";
     throw new is.Invalid("has a character before its last @ that a URL does not allow there", fix, is.HIDDEN);
@@ -54,6 +56,7 @@ function registryPlace(folders: string, example: string): z.ZodType<string> {
     if (/^http:/i.test(clean))
       throw new is.Invalid("is not HTTPS", "Serve it over HTTPS, and give its CA in trustedCertificates");
     const place = clean.toLowerCase().replace(/^https:\/\/|\/$/g, "");
+    is.refuseAmbiguousHost(place.split(/[:/]/)[0]);
     return pattern.test(place) ? place : undefined;
   });
 }
@@ -64,6 +67,26 @@ const registry = registryPlace("", "a registry's name, such as registry.k8s.io")
 const mirror = registryPlace(
   String.raw`(?:/[a-z0-9]+(?:(?:[._]|__|-+)[a-z0-9]+)*)*`,
   "a registry with an optional folder, such as mirror.example.com/k8s",
+);
+
+const credential = (pattern: RegExp, expected: string): z.ZodType<string> =>
+  is.field((value) => {
+    const clean = typeof value === "string" || Number.isSafeInteger(value) ? is.intact(String(value)).trim() : "";
+    if (pattern.test(clean)) return clean;
+    throw is.invalid(expected, is.HIDDEN);
+  });
+
+const account = is.preprocess(
+  // A message would repeat it.
+  (value) => (typeof value === "string" ? {} : value),
+  is.section({
+    username: input(credential(/^[^:\p{Cc}]{1,256}$/u, "a user's name, with no colon")),
+    password: secretInput(credential(/^[^]{1,8192}$/, "a password or token")),
+  } satisfies is.FieldsOf<RegistryCredentialsArgs>),
+);
+
+const timeServer = is.text("a name or an address, with no port, such as ntp.example.com", (clean) =>
+  isIP(clean) && !clean.includes("%") ? clean : is.dnsName.safeParse(clean).data,
 );
 
 const url = input(is.httpUrl);
@@ -97,4 +120,6 @@ export const siteFields = {
   proxy: proxy.optional(),
   trustedCertificates: input(is.list(input(trustedBundle), 20)).default([]),
   registryMirrors: is.map(registry, mirror, 50).default({}),
+  registryCredentials: is.map(registry, account, 50).optional(),
+  timeServers: input(is.list(input(timeServer), 10)).default([]),
 } satisfies is.FieldsOf<SiteSettings>;

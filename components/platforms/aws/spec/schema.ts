@@ -1,5 +1,6 @@
 import type * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
+import { fault } from "../../../input/faults";
 import * as is from "../../../input/fields";
 import type { Controllers, Roster, Workers } from "../../../spec/roster";
 import { input } from "../../../spec/schema/outputs";
@@ -92,6 +93,12 @@ export const awsWorkerFields = {
   availabilityZones: zones,
 } satisfies is.FieldsOf<AwsWorkersArgs>;
 
+/** The provider's settings, which people look for here. */
+const explainKey: is.Explain = (key, known, value) =>
+  ["region", "profile"].includes(key) && value !== undefined
+    ? fault("is a setting of the AWS provider", `Remove it, and run: pulumi config set aws:${key} <${key}>`, { code: "unknown-key", at: [key], depth: 1, ...is.HIDDEN })
+    : is.unknownArgument(key, known, value);
+
 export const awsSchema = is.section({
   vpcCidr: is.cidr(16, 21, " for a VPC with a balancer's subnet in each zone").optional(),
   availabilityZones: zones,
@@ -111,7 +118,7 @@ export const awsSchema = is.section({
   permissionsBoundary: input(policyArn).optional(),
   serviceAccountRoles: is.flag.optional(),
   ebsCsiDriver: is.flag.default(false),
-} satisfies is.FieldsOf<AwsArgs>);
+} satisfies is.FieldsOf<AwsArgs>, explainKey);
 
 export type AwsSpec = z.output<typeof awsSchema>;
 export type AwsControllers = Controllers & SpecOf<typeof awsControllerFields>;
