@@ -35,11 +35,20 @@ after_files() {
   if [[ $is_restoring == true ]]; then must "begin the restore" restore-etcd commit; fi
 }
 
+# peer_serves MINOR
+peer_serves() {
+  local peer
+  for peer in $(plan '.requireHealthy[]'); do
+    if [[ $(peer_api "$peer" /version) =~ \"minor\":\ *\"$1[\"+] ]]; then return 0; fi
+  done
+  return 1
+}
+
 # The rules of components/rollout/upgrades.ts, for an update that could not ask this node first.
 refuse_forbidden_versions() {
   local step follows
   step=$(($(minor_of "$version") - $(minor_of "$served")))
-  ((step == 0 || step == 1)) ||
+  ((step == 0 || step == 1)) || { ((step > 0)) && peer_serves "$(minor_of "$version")"; } ||
     give_up true "cannot move Kubernetes from $served to $version: upgrade one minor version at a time, and never downgrade"
   [[ $etcd_version != "$served_etcd" ]] || return 0
   follows=$(plan .etcd.follows)

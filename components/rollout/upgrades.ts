@@ -17,11 +17,15 @@ export function beginsUpgrade(wanted: string, statuses: NodeStatus[]): boolean {
   );
 }
 
-/** Kubernetes moves one minor version at a time, and only up. */
+/**
+ * Kubernetes moves one minor version at a time, and only up. An edit during the first boot can leave controllers further
+ * apart. They share their data, so any may catch up with a version that has served it.
+ */
 function versionProblems(wanted: string, statuses: Statuses): Problem[] {
+  const hasServed = Object.values(statuses).some(({ servedVersion }) => minorOf(servedVersion) === minorOf(wanted));
   for (const [name, { servedVersion }] of Object.entries(statuses)) {
     const step = minorOf(wanted) - minorOf(servedVersion);
-    if (servedVersion === "" || step === 0 || step === 1) continue;
+    if (servedVersion === "" || step === 0 || step === 1 || (step > 0 && hasServed)) continue;
     const fix =
       step < 0
         ? `Kubernetes cannot go back a minor version. Give a 1.${minorOf(servedVersion)} release`

@@ -117,6 +117,12 @@ describe("the applier, against stubs", () => {
     assert.equal(node.read(FILES.kubeletConfig), "good");
   });
 
+  it("skips a minor version only to catch up with a peer", async () => {
+    node.stub({ curl: `if [[ $* == */version ]]; then echo '{"minor": "37"}'; else ${STUBS.curl}; fi` });
+    assert.match((await apply({ kubernetes: "1.38.0" })).error, /cannot move Kubernetes from 1.35.0 to 1.38.0/);
+    assert.equal((await apply({ kubernetes: "1.37.0" })).error, "");
+  });
+
   it("restarts the kubelet for a new static pod, but only if it may never have reached the API", async () => {
     const pod = (text: string) => plainFile("/etc/kubernetes/manifests/kube-apiserver.yaml", text);
     assert.deepEqual((await apply({ files: [...config("good"), pod("a")] })).calls, []);

@@ -70,15 +70,17 @@ describe("the rollout, in seeded histories", () => {
   it(`keeps its invariants, and finishes once the faults stop, in ${numRuns} of them`, () =>
     simulate({ numRuns, seed: Number(process.env.SEED ?? 1) })).timeout(0);
 
-  it("repairs a controller that an earlier update's plan breaks in the middle of this one", () => {
-    const events = [
-      { afterSeconds: 0, what: "bad plan", node: 0 },
-      { afterSeconds: 0, what: "upgrade", node: 0 },
-      { afterSeconds: 10, what: "replace one", node: 0 },
-    ];
-    const history = { controllers: 3, delivery: "bucket", isNew: true, waitForReady: false, events };
-    return simulate({ numRuns: 1, examples: [[history]] });
-  });
+  const duringFirstBoot = {
+    "an earlier update's plan breaks a controller in the middle of the next": ["bad plan", "upgrade", "replace one"],
+    "controllers have come to serve two minor versions apart": ["upgrade", "upgrade"],
+  };
+  for (const [name, edits] of Object.entries(duringFirstBoot)) {
+    it(`finishes in one update when ${name}`, () => {
+      const events = edits.map((what, index) => ({ afterSeconds: index === edits.length - 1 ? 10 : 0, what, node: 0 }));
+      const history = { controllers: 3, delivery: "bucket", isNew: true, waitForReady: false, events };
+      return simulate({ numRuns: 1, examples: [[history]] });
+    });
+  }
 
   for (const [rule, edit] of Object.entries(BROKEN)) {
     it(`fails without the rule that ${rule}`, () =>

@@ -107,7 +107,8 @@ class Simulation {
       return;
 
     const step = config.minor - (this.running?.servedMinors[node.index] || config.minor);
-    assert.ok(step === 0 || step === 1, `invariant 4: ${node.name} is started on data of another version`);
+    const catchesUp = step > 0 && this.running?.servedMinors.includes(config.minor);
+    assert.ok(step === 0 || step === 1 || catchesUp, `invariant 4: ${node.name} is started on data of another version`);
     if (node.isServing && !node.mute && this.isKnown(node)) {
       for (const other of others.filter(({ isServing }) => !isServing)) {
         assert.ok(!other.isStoppedByEdit, `invariant 3: an edit stops ${node.name} and ${other.name} at once`);
