@@ -20,7 +20,7 @@ const LAYERS = [
   ["components/spec/schema"],
   ["components/spec"],
   ["components/spec/checks"],
-  ["components/pki", "components/bootkube"],
+  ["components/pki", "components/bootkube", "components/summary"],
   ["components/bootkube/manifests"],
   ["components/control-plane"],
   ["components/delivery"],

@@ -1,4 +1,18 @@
-import { accessSync, appendFileSync, constants, cpSync, existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, realpathSync, renameSync, rmSync, statSync } from "node:fs";
+import {
+  accessSync,
+  appendFileSync,
+  constants,
+  cpSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+} from "node:fs";
 import path from "node:path";
 import { typeToken } from "../components/engine/naming";
 import { BadInput } from "./bad-input";
@@ -49,7 +63,11 @@ export class OutputFolder {
   private begin(): string | undefined {
     if (this.folder.trim() === "") throw new Error("its name is empty");
     const present = existsSync(this.folder)
-      ? readdirSync(this.folder, { withFileTypes: true }).filter((entry) => OUR_ENTRIES.includes(entry.name) && !(entry.isSymbolicLink() && SERVED.test(`${entry.name}/`))).map(({ name }) => name)
+      ? readdirSync(this.folder, { withFileTypes: true })
+          .filter(
+            (entry) => OUR_ENTRIES.includes(entry.name) && !(entry.isSymbolicLink() && SERVED.test(`${entry.name}/`)),
+          )
+          .map(({ name }) => name)
       : [];
     const list = path.join(this.folder, "resources.json");
     if (present.length > 0 && !(existsSync(list) && readFileSync(list).includes(typeToken("LokomotiveCluster")))) {

@@ -20,6 +20,13 @@ export * from "./spec/args/certificates";
 export * from "./spec/args/cluster";
 export * from "./spec/args/control-plane";
 export * from "./spec/args/etcd";
-export { type ContainerdArgs, FlatcarChannel, type KubeletArgs, type NodeDefaults, type OsArgs, type TaintArgs } from "./spec/args/nodes";
+export {
+  type ContainerdArgs,
+  FlatcarChannel,
+  type KubeletArgs,
+  type NodeDefaults,
+  type OsArgs,
+  type TaintArgs,
+} from "./spec/args/nodes";
 export type * from "./spec/args/site";
 export { Architecture } from "./versions";

@@ -43,7 +43,8 @@ const NEEDS_NO_ESCAPES = /^(?![^]* \n)[!-~][ -~\n]*(?<! |\n\n)$/;
 function quoteIfUnsafe(_key: unknown, scalar: Scalar): void {
   const { value } = scalar;
   if (typeof value !== "string") return;
-  const isSpecial = ["<<", "="].includes(value) || (MAY_BE_A_NUMBER.test(value) && !/^--|^\d+[mKMG]i?$|^\d+[sh]$/.test(value));
+  const isSpecial =
+    ["<<", "="].includes(value) || (MAY_BE_A_NUMBER.test(value) && !/^--|^\d+[mKMG]i?$|^\d+[sh]$/.test(value));
   if (isSpecial || !NEEDS_NO_ESCAPES.test(value)) scalar.type = Scalar.QUOTE_DOUBLE;
 }
 

@@ -108,7 +108,15 @@ export const CNI_PLUGINS: Record<Architecture, Download> = {
   },
 };
 
-export const PORTS = { ssh: 22, api: 6443, etcdClient: 2379, etcdPeer: 2380, kubelet: 10250, vxlan: 8472, wireguard: 51820 };
+export const PORTS = {
+  ssh: 22,
+  api: 6443,
+  etcdClient: 2379,
+  etcdPeer: 2380,
+  kubelet: 10250,
+  vxlan: 8472,
+  wireguard: 51820,
+};
 
 /** Docker's default, 172.17.0.0/16, may be the site's. A link-local range is nobody's. */
 export const DOCKER_BRIDGE = "169.254.123.1/24";

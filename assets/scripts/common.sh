@@ -22,6 +22,10 @@ if [[ -r /etc/lokomotive/proxy.env ]]; then
   set +a
 fi
 
+# Matches the status of a machine whose Node is Ready, and may have pods.
+# shellcheck disable=SC2034
+past_node='"stage":"(add-ons|units|manifests|backups|ready)"'
+
 fail() {
   echo "error: $*" >&2
   exit 1
@@ -45,6 +49,9 @@ retry_until() {
 
 # lock_node SECONDS: until the script ends, nothing else changes or restarts what runs on this node.
 lock_node() { exec 9>/run/lokomotive/apply.lock && flock --wait "$1" 9; }
+
+# reboot_in SECONDS
+reboot_in() { systemd-run --quiet --on-active="$1" --timer-property=AccuracySec=100ms systemctl reboot; }
 
 # kube_api PATH [CURL OPTION...]
 kube_api() {
@@ -82,9 +89,11 @@ download() {
 }
 
 # Filters text that leaves the node: tokens, passwords in URLs and anything long enough to be a key.
+# A long line loses its middle, since the cause often comes last.
 redact() {
   sed -E -e 's/\b[a-z0-9]{6}\.[a-z0-9]{16}\b/[token]/g' \
     -e 's#(://)[^/@[:space:]]+@#\1[credentials]@#g' \
     -e 's#(https?://[^?[:space:]]+)\?[^"[:space:]]+#\1#g' \
-    -e 's#[A-Za-z0-9+/]{60,}=*#[data]#g' | tr -d '\000-\010\013-\037' | cut -c 1-700
+    -e 's#[A-Za-z0-9+/]{60,}=*#[data]#g' | tr -d '\000-\010\013-\037' |
+    sed -E 's/^(.{400}).{6,}(.{300})$/\1 ... \2/'
 }

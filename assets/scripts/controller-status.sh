@@ -2,8 +2,10 @@
 # The stages of node-status that only a controller has.
 # shellcheck source=assets/scripts/etcd-client.sh
 source "$scripts/etcd-client.sh"
+# shellcheck source=assets/scripts/add-ons.sh
+source "$scripts/add-ons.sh"
 
-stages=(disk etcd kubelet etcd-space control-plane restore bootkube cni-plugins node add-ons backups)
+stages=(disk etcd kubelet etcd-space control-plane restore bootkube cni-plugins node add-ons units manifests backups)
 # A backup that fails is tried again after five minutes.
 backup_failures_allowed=1
 
@@ -75,15 +77,32 @@ check_control_plane() {
 
 check_restore() { [[ $volume != *'"unfinishedRestore":'* ]] || unit_error finish-restore.service; }
 
-check_bootkube() { [[ -z ${MANIFESTS_SHA256:-} ]] || is_active bootkube.service; }
+check_bootkube() {
+  local now
+  [[ -n ${MANIFESTS_SHA256:-} ]] || return 0
+  is_active bootkube.service || return 1
+  now=$(add_ons_fingerprint 2>&1) || { error="cannot list the add-ons: ${now%%$'\n'*}" && return 1; }
+  [[ $root != *"\"$now\""* ]] || return 0
+  error="an add-on has been edited or deleted, and is about to be repaired"
+  return 1
+}
+
+# Without a CNI of ours no webhook can answer before the user, who needs the kubeconfig first, has installed theirs.
+check_manifests() {
+  local needs_pods
+  [[ -n ${MANIFESTS_SHA256:-} ]] || return 0
+  read -r is_stuck needs_pods error < <(jq --raw-output --arg hash "$MANIFESTS_SHA256" '.manifests | select(.hash == $hash)
+    | "\(.isStuck) \(.needsPods) \(.error)"' <<<"$boot") || { is_stuck=false && unit_error manifests.service; } || return 1
+  if [[ $needs_pods == true && $CNI == none && $nodes != *'"hasPods":true'* ]]; then error=''; fi
+  [[ -z $error ]]
+}
 
 # Nodes that are down excuse as many missing pods. Only the controller that applies the add-ons judges them.
 check_add_ons() {
-  local kind lists pods selector=labelSelector=app.kubernetes.io/managed-by=bootkube
+  local lists pods selector=labelSelector=$add_on_selector
   [[ -n ${MANIFESTS_SHA256:-} ]] || return 0
-  lists=$(for kind in daemonsets deployments; do
-    kube_api "/apis/apps/v1/namespaces/kube-system/$kind?$selector" 2>/dev/null || exit 1
-  done) || return 1
+  lists=$(kube_api "/apis/apps/v1/namespaces/kube-system/{daemonsets,deployments}?$selector" --fail-early 2>&1) ||
+    { error="cannot list the add-ons: ${lists##*$'\n'}" && return 1; }
   error=$(jq --slurp --raw-output --argjson down "$(jq 'map(select(.problem != "")) | length' <<<"$nodes")" \
     --arg cni "$CNI" '
     def behind: .status.observedGeneration != .metadata.generation;
@@ -95,8 +114,9 @@ check_add_ons() {
   [[ -n $error ]] || return 0
   pods=$(kube_api "/api/v1/namespaces/kube-system/pods?$selector" 2>/dev/null) || return 1
   error+=$(jq --raw-output '[.items[] | .metadata.name as $pod
-    | (.status.initContainerStatuses[]?, .status.containerStatuses[]?) | .state.waiting | select(.message)
-    | "; \($pod): \(.message)"][0] // ""' <<<"$pods")
+    | (.status.initContainerStatuses[]?, .status.containerStatuses[]?) 
+    | (select(.state.waiting).lastState.terminated.message // .state.waiting.message) | values
+    | "; \($pod): \(split("\n") | map(select(. != "")) | last)"][0] // ""' <<<"$pods")
   return 1
 }
 

@@ -19,6 +19,3 @@ running=$(sed --quiet --regexp-extended 's/^VERSION_ID="?([^"]*)"?$/\1/p' /etc/o
 #   trial     what the node must reach for that release to be kept: ready, serving or nothing
 #   failure   why it was not kept
 os() { state root ".os.$1 // \"\""; }
-
-# reboot_in SECONDS
-reboot_in() { systemd-run --quiet --on-active="$1" --timer-property=AccuracySec=100ms systemctl reboot; }

@@ -1,7 +1,13 @@
 # shellcheck shell=bash disable=SC2154,SC2016
 # The applier's part for images: it pulls the new ones before any change, and removes our old ones after.
 
-ensure_pod_image() { crictl inspecti "$1" >/dev/null 2>&1 || crictl pull "$1"; }
+# containerd learns of new credentials only after the change. In a variable, they are on no command line.
+ensure_pod_image() {
+  local auth=''
+  crictl inspecti "$1" >/dev/null 2>&1 && return
+  if [[ -n ${DOCKER_CONFIG:-} ]]; then auth=$(jq --raw-output --arg host "${1%%/*}" '.auths[$host].auth // ""' "$DOCKER_CONFIG/config.json"); fi
+  CRICTL_AUTH=$auth crictl pull "$1"
+}
 
 # The runtimes trust a new CA only after the change, and its images may lie behind that CA.
 new_certificates() { compgen -G "$work/new/etc/ssl/certs/*.pem"; }
@@ -34,6 +40,7 @@ pull_images() {
   # A pull that was cut off leaves one.
   if compgen -G '/etc/docker/certs.d/*/lokomotive.crt' >/dev/null; then rm /etc/docker/certs.d/*/lokomotive.crt; fi
   if new_certificates >/dev/null; then variant=_with_new_certificates; fi
+  if [[ -s $work/new/root/.docker/config.json ]]; then export DOCKER_CONFIG=$work/new/root/.docker; fi
   last_images=$(docker_images)
   images=$(plan '.images.docker[]')
   must "record the change" set_state root '.images = (.images + [$images | scan("\\S+")] | unique)' --arg images "$last_images $images"

@@ -65,7 +65,7 @@ old_processes_are_gone() {
 # switch RECORD COMMAND: RECORD is a JSON file with the list of units to be enabled, and COMMAND changes the files.
 switch() {
   local unit api_server enabled was_enabled released=()
-  local -A is_restarted
+  local -A is_restarted=([reboot.target]=later)
   enabled=" $(jq --raw-output '.enabled | join(" ")' "$1") "
   api_server=$(pgrep --oldest --exact kube-apiserver || true)
   # While their files still exist, or systemd would neither disable nor stop them.
@@ -81,7 +81,7 @@ switch() {
   for unit in "${released[@]}"; do reset_system_unit "$unit"; done
   "$2"
   if ! is_changed /etc/kubernetes/manifests/kube-apiserver.yaml; then api_server=''; fi
-  if [[ $status =~ \"stage\":\"(add-ons|backups|ready)\" ]]; then
+  if [[ $status =~ $past_node ]]; then
     # A restarted kubelet would kill the old API server at once, before the balancer has let go of it.
     if [[ -n $api_server ]] && retry_until $((SECONDS + 200)) 0.5 test ! -e "/proc/$api_server"; then api_server=''; fi
   elif [[ " ${changed[*]} $unfinished" == *[\ \"]/etc/kubernetes/manifests/* ]]; then

@@ -6,7 +6,7 @@ import { standInAssets } from "../control-plane/stand-ins";
 import { mirrored } from "../node/registries";
 import type { Snippet } from "../node/settings";
 import { usersConfig } from "../node/snippet-parts";
-import { allSnippets, isEmptyList } from "../spec/resolve";
+import { allSnippets, isEmptyList, knownManifests } from "../spec/resolve";
 import type { Pool, Roster } from "../spec/roster";
 import { mapValues } from "../text";
 import type { Fact, Facts, NodeFacts, Settings } from "./facts";
@@ -56,9 +56,9 @@ function imagesOf({ settings: spec, shared: { images, registryMirrors } }: Roste
   const onDocker = [images.kubelet, images.etcd, images.kubectl];
   const ours = new Set<string>([onDocker, images.pause ?? [], inPods].flat());
   const nameOf = (image: string): string | undefined => Object.entries(images).find(([, each]) => each === image)?.[0];
-  const extra = pulumi.output(spec.extraManifests).apply((texts) =>
-    texts.flatMap((text, index) => {
-      const from = `extraManifests[${index}]`;
+  const { extraManifests, namespacedManifests } = spec;
+  const extra = pulumi.output({ extraManifests, namespacedManifests }).apply((known) =>
+    knownManifests(known).flatMap(({ text, path: from }) => {
       const named = new Set(containersIn(parseManifests(text, from).objects).map(({ image }) => image));
       return [...named].map((image) => ({ value: mirrored(image, registryMirrors), from }));
     }),

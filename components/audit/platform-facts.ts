@@ -44,6 +44,7 @@ export function firewallOpenings(
       cidrs: privateCidrs ?? unfiltered,
       from: `${privateCidrs ? "" : "The lack of "}${platform}.privateCidrs`,
     },
+    // Rules know SSH by its usual port, and another `sshPort` is no less open.
     { ports: only(SSH_PORT), cidrs: sshAllowedCidrs, from: `${platform}.sshAllowedCidrs` },
     {
       ports: only(PORTS.api),

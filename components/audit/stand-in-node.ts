@@ -28,7 +28,9 @@ const NO_PLATFORM = { files: [], units: [], environment: {}, kubeletFlags: {} };
 /** @param assets A controller's bootkube assets. */
 export function ourFiles(shared: SharedSettings, pool: Pool, assets: Record<string, string>): WrittenFile[] {
   const settings: NodeSettings = {
-    labels: pool.labels,
+    labels: {},
+    containerd: [],
+    timeServers: [],
     taints: pool.taints,
     kubelet: pool.kubelet,
     cniPlugins: CNI_PLUGINS.amd64,

@@ -1,5 +1,5 @@
 import type { Oidc } from "../spec/schema/control-plane";
-import { toYaml } from "../text";
+import { sortedEntries, toYaml } from "../text";
 
 /** The balancer's health check has no credentials. Nothing else is open to a stranger. */
 const AUTHENTICATION = {
@@ -17,6 +17,18 @@ const AUDIT_POLICY = {
   rules: [
     { level: "None", nonResourceURLs: ["/livez*", "/readyz*", "/healthz*", "/version"] },
     { level: "None", verbs: ["get", "update"], resources: [{ group: "coordination.k8s.io", resources: ["leases"] }] },
+    // A controller checks the add-ons every few seconds, which would crowd out all else.
+    {
+      level: "None",
+      users: ["bootkube"],
+      verbs: ["list"],
+      resources: [
+        { group: "", resources: ["nodes", "services", "configmaps", "serviceaccounts"] },
+        ...["apps", "policy", "apiregistration.k8s.io", "storage.k8s.io", "rbac.authorization.k8s.io"].map((group) => ({
+          group,
+        })),
+      ],
+    },
     { level: "Metadata" },
   ],
 };
@@ -24,6 +36,9 @@ const AUDIT_POLICY = {
 function signIn(oidc: Oidc): object {
   return {
     issuer: { url: oidc.issuerUrl, audiences: [oidc.clientId], certificateAuthority: oidc.caCertificate },
+    claimValidationRules:
+      oidc.requiredClaims &&
+      sortedEntries(oidc.requiredClaims).map(([claim, requiredValue]) => ({ claim, requiredValue })),
     claimMappings: {
       username: { claim: oidc.usernameClaim, prefix: oidc.usernamePrefix },
       groups: { claim: oidc.groupsClaim, prefix: oidc.groupsPrefix },

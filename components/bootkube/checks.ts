@@ -1,9 +1,14 @@
+import { dnsServiceAddress } from "../addresses";
 import { seconds } from "../input/fields";
-import { type Problem, when } from "../input/problems";
+import { combine, type Findings, type Problem, when } from "../input/problems";
+import { plainPart } from "../spec/read";
+import { knownTexts } from "../spec/resolve";
 import type { SettingsSpec } from "../spec/schema/cluster";
-import { FOLDERS } from "../versions";
+import { FOLDERS, minorOf } from "../versions";
+import { checkCorefile } from "./corefile";
+import { checkFatalFlags } from "./fatal-flags";
+import { filesInFlag, isReadable } from "./flag-files";
 import { type Component, FLAG_RULES, type FlagRules } from "./flag-rules";
-import { READABLE_FOLDERS } from "./static-pods";
 
 const unprobed = (address: string): string | false =>
   !["0.0.0.0", "127.0.0.1", "::"].includes(address) && "would fail its probes. Give 0.0.0.0";
@@ -13,7 +18,10 @@ const HARMFUL: Record<string, (value: string) => string | false> = {
   "apiServer.extraArgs.authorization-mode": (modes) =>
     modes.includes("AlwaysAllow") && "would let anyone do anything. Grant access with RBAC",
   "apiServer.extraArgs.disable-admission-plugins": (names) =>
-    names.includes("NodeRestriction") && "would let a node impersonate another. Leave NodeRestriction on",
+    (names.includes("NodeRestriction") && "would let a node impersonate another. Leave NodeRestriction on") ||
+    (/\bServiceAccount\b/.test(names) && "would leave the add-ons without their tokens. Leave ServiceAccount on"),
+  "apiServer.extraArgs.enable-admission-plugins": (names) =>
+    /\bAlwaysDeny\b/.test(names) && "would refuse every write. Remove AlwaysDeny",
   "apiServer.extraArgs.audit-log-path": (path) =>
     !["", "-"].includes(path) &&
     !path.startsWith(`${FOLDERS.auditLog}/`) &&
@@ -21,6 +29,17 @@ const HARMFUL: Record<string, (value: string) => string | false> = {
   // A node waits two minutes for the old API server to end.
   "apiServer.extraArgs.shutdown-delay-duration": (delay) =>
     (!/^(0|\d+m|(\d+m)?\d+s)$/.test(delay) || seconds(delay) > 90) && "is not valid. Give a duration from 0s to 90s",
+  "apiServer.extraArgs.runtime-config": (apis) =>
+    /(^|,)\s*(api\/(all|ga)|(api\/)?v1|(apps|policy|(rbac\.authorization|coordination|certificates|discovery|storage|apiregistration)\.k8s\.io)\/v1)=false/.test(
+      apis,
+    ) && "would turn off an API that the cluster runs on. Name only the APIs that you do not use",
+  "apiServer.extraArgs.kubelet-preferred-address-types": (types) =>
+    !types.includes("InternalIP") &&
+    "would leave nodes with no address that the API server can reach. Include InternalIP",
+  "controllerManager.extraArgs.controllers": (names) =>
+    /(^|,)\s*-(node-?ipam|daemonset|deployment|replicaset|serviceaccount|csr(signing|approving)|certificatesigningrequest-(signing|approving)|endpointslice|root-ca-cert)(-publisher|-token)?(-controller)?\s*(,|$)/.test(
+      names,
+    ) && "would turn off a controller that nodes or add-ons need. Leave it on",
   "controllerManager.extraArgs.bind-address": unprobed,
   "scheduler.extraArgs.bind-address": unprobed,
 };
@@ -31,17 +50,36 @@ function flagProblems(component: Component, flag: string, value: string): Proble
   const advice = owned.find(([names]) => names.test(flag))?.[1];
   if (advice) return [{ path, message: `cannot be set: ${advice}` }];
   const harm = HARMFUL[path]?.(value);
-  const isNotMounted =
-    component !== "kubeProxy" &&
-    /(^|-)(file|config)$/.test(flag) &&
-    value.startsWith("/") &&
-    !READABLE_FOLDERS.some((folder) => value.startsWith(`${folder}/`));
+  const files = filesInFlag(flag, value);
+  const isNotMounted = component !== "kubeProxy" && !files.every(isReadable);
   const unseen = `is a file that the pod cannot see. Write it under ${FOLDERS.controlPlaneConfig} with controllers.snippets`;
   return when(harm || isNotMounted, path, `${JSON.stringify(value)} ${harm || unseen}`);
 }
 
-export function checkExtraArgs(settings: SettingsSpec): Problem[] {
-  return (Object.keys(FLAG_RULES) as Component[]).flatMap((component) =>
-    Object.entries(settings[component].extraArgs).flatMap(([flag, value]) => flagProblems(component, flag, value)),
-  );
+function checkCoreDns({ coreDns, network }: SettingsSpec): Problem[] {
+  const zones = plainPart(coreDns.zones) ?? {};
+  const lists = [
+    ["coreDns.upstreams", coreDns.upstreams] as const,
+    ...Object.values(zones).map((list) => ["coreDns.zones", list] as const),
+  ];
+  const isItself = (server = ""): boolean =>
+    /^(127\.|::1$|\[::1])/.test(server) || server.replace(/:53$/, "") === dnsServiceAddress(network.serviceCidr);
+  return [
+    ...lists.flatMap(([path, list]) => {
+      const loop = knownTexts(list).find(isItself);
+      return when(loop, path, `${loop} is CoreDNS itself, as its pods see it. Give another name server`);
+    }),
+    ...checkCorefile(network.clusterDomain, Object.keys(zones), plainPart(coreDns.extraConfig)),
+  ];
+}
+
+export function checkControlPlane(settings: SettingsSpec): Findings {
+  const ofComponents = (Object.keys(FLAG_RULES) as Component[]).map((component) => {
+    const { extraArgs } = settings[component];
+    const problems = Object.entries(extraArgs).flatMap(([flag, value]) => flagProblems(component, flag, value));
+    const others = checkFatalFlags(component, extraArgs, minorOf(settings.kubernetesVersion));
+    const isNew = ({ path }: Problem): boolean => !problems.some((problem) => problem.path === path);
+    return { problems: [...problems, ...others.problems.filter(isNew)], warnings: others.warnings.filter(isNew) };
+  });
+  return combine(...ofComponents, { problems: checkCoreDns(settings) });
 }

@@ -25,12 +25,16 @@ const KUBECTL_SCALARS = [
   { tag: "tag:yaml.org,2002:binary", resolve: (text: string) => Buffer.from(text, "base64").toString() },
 ];
 
+/** By text. The checks, the audit and the rendering each ask, and a published manifest can have megabytes. */
+const readings = new Map<string, ReturnType<typeof readYaml>>();
+
 /**
- * Reads YAML documents or JSON as kubectl does, with Lists flattened. Write the objects out as JSON, which every
- * reader takes the same way. Manifests may be secret, so messages give positions and never values.
+ * Reads YAML documents or JSON as kubectl does, with Lists flattened. Manifests may be secret, so messages give
+ * positions and never values. Callers share the objects, and must not change them.
  */
 export function parseManifests(text: string, path: string): Findings & { objects: Record<string, unknown>[] } {
-  const yaml = readYaml(text, KUBECTL_SCALARS, MAX_MANIFEST_MIB);
+  if (!readings.has(text)) readings.set(text, readYaml(text, KUBECTL_SCALARS, MAX_MANIFEST_MIB));
+  const yaml = readings.get(text)!;
   if ("error" in yaml) return { problems: [{ path, message: yaml.error }], warnings: [], objects: [] };
 
   const found = yaml.documents.flatMap((document, index) =>
@@ -63,10 +67,20 @@ function* faultsOf(object: unknown): Generator<string> {
     if (value === undefined || value === null || value === "") yield `has no ${field}`;
     else if (typeof value !== "string") yield `needs text as its ${field}; quote it`;
   }
-  for (const field of ["labels", "annotations"]) {
-    const values = valueAt(object, ["metadata", field]) ?? {};
+  const names = [
+    object.apiVersion,
+    object.kind,
+    valueAt(object, ["metadata", "name"]),
+    valueAt(object, ["metadata", "namespace"]),
+  ];
+  if (names.some((name) => /\p{Cc}|^\s|\s$/u.test(String(name ?? ""))))
+    yield "has a line break or a stray space in its kind or name; remove it";
+  if (typeof (names[3] ?? "") !== "string") yield "needs text as its metadata.namespace; quote it";
+  const holdsText = object.apiVersion === "v1" && ["ConfigMap", "Secret"].includes(String(object.kind));
+  for (const field of ["metadata.labels", "metadata.annotations", ...(holdsText ? ["data", "stringData"] : [])]) {
+    const values = valueAt(object, field.split(".")) ?? {};
     if (!isPlainObject(values) || Object.values(values).some((value) => value !== null && typeof value !== "string")) {
-      yield `needs a map of text as its metadata.${field}; quote values such as 1, true and yes`;
+      yield `needs a map of text as its ${field}; quote values such as 1, true and yes`;
     }
   }
 }

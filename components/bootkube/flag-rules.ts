@@ -7,8 +7,7 @@ export interface FlagRules {
 }
 
 const FIXED = "the cluster depends on it, so remove it";
-const OWN_CERTIFICATES = "the package issues the certificates. See `certificates` and `apiServer.extraSans`";
-const RANGES = "it follows from `network`";
+const OWN_CERTIFICATES = "it is the cluster's CA. Give your own in `certificates.ca`";
 
 const API_CLIENT: FlagRules["owned"] = [
   [/^(master|(auth(entication|orization)-)?kubeconfig|secure-port|client-ca-file)$/, FIXED],
@@ -22,9 +21,15 @@ export const FLAG_RULES = {
       [/^(etcd-(servers|cafile|certfile|keyfile|prefix)|encryption-provider-config|authorization-config)$/, FIXED],
       [/^(requestheader-.*|proxy-client-.*|kubelet-client-.*|client-ca-file)$/, FIXED],
       [/^service-account-(issuer|jwks-uri|key-file|signing-key-file|signing-endpoint)$/, FIXED],
-      [/^tls-(cert|private-key)-file$/, OWN_CERTIFICATES],
-      [/^service-cluster-ip-range$/, RANGES],
-      [/^(oidc-.*|authentication-config)$/, "use the `oidc` argument"],
+      [
+        /^tls-(cert|private-key)-file$/,
+        "nodes trust only the package's. Add names with `apiServer.extraSans`, or a certificate with tls-sni-cert-key",
+      ],
+      [/^service-cluster-ip-range$/, "use `network.serviceCidr`"],
+      [/^oidc-required-claim$/, "use `oidc.requiredClaims`"],
+      [/^oidc-signing-algs$/, "every asymmetric algorithm is accepted already, so remove it"],
+      [/^oidc-.*$/, "use the `oidc` argument"],
+      [/^authentication-config$/, "the package writes that file. It takes one issuer, from the `oidc` argument"],
       [/^anonymous-auth$/, "anonymous requests can already read only the health checks, so remove it"],
       [
         /^kubelet-certificate-authority$/,
@@ -38,16 +43,22 @@ export const FLAG_RULES = {
       ...API_CLIENT,
       [/^(cluster-name|allocate-node-cidrs|use-service-account-credentials|service-account-private-key-file)$/, FIXED],
       [/^(root-ca-file|cluster-signing-(cert|key)-file)$/, OWN_CERTIFICATES],
-      [/^(cluster-cidr|service-cluster-ip-range|node-cidr-mask-size.*)$/, RANGES],
+      [/^(cluster-cidr|service-cluster-ip-range)$/, "use `network.podCidr` and `network.serviceCidr`"],
+      [/^node-cidr-mask-size/, "each node takes a /24, so remove it"],
     ],
     additive: ["controllers"],
   },
-  scheduler: { owned: API_CLIENT, additive: [] },
+  scheduler: {
+    owned: [...API_CLIENT, [/^write-config-to$/, "the scheduler would do that and exit, so remove it"]],
+    additive: [],
+  },
   kubeProxy: {
     owned: [
       [/^(master|kubeconfig|hostname-override)$/, FIXED],
       [/^config$/, "kube-proxy would ignore every other flag. Give its fields as flags"],
-      [/^(cluster-cidr|conntrack-max-per-core)$/, RANGES],
+      [/^cluster-cidr$/, "use `network.podCidr`"],
+      [/^conntrack-max-per-core$/, "use `network.conntrackMaxPerCore`"],
+      [/^(cleanup|init-only|write-config-to)$/, "kube-proxy would do that and exit, so remove it"],
     ],
     additive: [],
   },

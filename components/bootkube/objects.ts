@@ -1,6 +1,6 @@
 // Builders for the kinds of object that several manifests share.
 import type { Taint } from "../node/settings";
-import { base64, fingerprint, mapValues } from "../text";
+import { base64, fingerprint, mapValues, slug } from "../text";
 import type { Flags } from "./flag-rules";
 
 export const NAMESPACE = "kube-system";
@@ -28,8 +28,8 @@ export function variables(values: Record<string, string>): object[] {
   return Object.entries(values).map(([name, value]) => ({ name, value: literal(value) }));
 }
 
-/** By this label node-status finds the add-ons, and bootkube those that must go. It lists their kinds. */
-const MANAGED = { "app.kubernetes.io/managed-by": "bootkube" };
+/** By this label node-status finds the add-ons, and bootkube those that must go. assets/scripts/add-ons.sh lists their kinds. */
+export const MANAGED = { "app.kubernetes.io/managed-by": "bootkube" };
 
 export function namespaced(apiVersion: string, kind: string, name: string, fields: object = {}): KubernetesObject {
   return { apiVersion, kind, metadata: { name, namespace: NAMESPACE, labels: MANAGED }, ...fields };
@@ -134,7 +134,17 @@ export function hostDaemonSet(daemon: Workload): KubernetesObject {
 /** Its pods keep apart, and may run on controllers: workers come later, and a cluster may have none. */
 export function deployment(service: Workload, replicas: number, controllerTaints: Taint[]): KubernetesObject {
   const labelSelector = { matchLabels: { "k8s-app": service.app ?? service.name } };
-  const apart = { weight: 100, podAffinityTerm: { topologyKey: "kubernetes.io/hostname", labelSelector } };
+  // With too few nodes a pod waits for another, since nothing would move it there later.
+  const apart = { topologyKey: "kubernetes.io/hostname", whenUnsatisfiable: "DoNotSchedule", minDomains: 2 };
+  const spread = [apart, { topologyKey: "topology.kubernetes.io/zone", whenUnsatisfiable: "ScheduleAnyway" }].map(
+    (constraint) => ({
+      ...constraint,
+      maxSkew: 1,
+      labelSelector,
+      matchLabelKeys: ["pod-template-hash"],
+      nodeTaintsPolicy: "Honor",
+    }),
+  );
   return workload(
     "Deployment",
     service,
@@ -143,7 +153,7 @@ export function deployment(service: Workload, replicas: number, controllerTaints
       priorityClassName: "system-cluster-critical",
       securityContext: { seccompProfile: { type: "RuntimeDefault" } },
       tolerations: controllerTaints.map(({ key, effect }) => ({ key, effect, operator: "Exists" })),
-      affinity: { podAntiAffinity: { preferredDuringSchedulingIgnoredDuringExecution: [apart] } },
+      topologySpreadConstraints: replicas > 1 ? spread : undefined,
     },
   );
 }
@@ -164,7 +174,7 @@ export interface HostPath {
 }
 
 export function hostPaths(paths: HostPath[]): { volumes: object[]; volumeMounts: object[] } {
-  const nameOf = (path: string): string => path.slice(1).replace(/[^a-z0-9]+/g, "-");
+  const nameOf = (path: string): string => slug(path.slice(1).replace(/[./]/g, "-"), 63);
   return {
     volumes: paths.map(({ path, type }) => ({ name: nameOf(path), hostPath: { path, type } })),
     volumeMounts: paths.map(({ path, at = path, readOnly, propagation }) => ({

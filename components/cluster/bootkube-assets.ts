@@ -1,10 +1,9 @@
 import * as pulumi from "@pulumi/pulumi";
-import { checkExtraArgs } from "../bootkube/checks";
+import { checkControlPlane } from "../bootkube/checks";
 import type { CommonBootkubeArgs } from "../control-plane/bootkube-args";
 import { type BootkubeInputs, createBootkubeAssets } from "../control-plane/bootkube-assets";
 import { refuse } from "../engine/failure";
 import { typeToken } from "../engine/naming";
-import { combine } from "../input/problems";
 import { awsManifests } from "../platforms/aws/manifests";
 import type { EbsCsiDriverAccess } from "../platforms/aws/spec/args";
 import { equinixManifests } from "../platforms/equinix-metal/manifests";
@@ -58,9 +57,7 @@ export class BootkubeAssets extends pulumi.ComponentResource {
       subject,
       strangers.map((each) => ({ path: "etcd.members", message: `has no "${each}". Give EtcdTls every controller` })),
     );
-    const settings = parse(subject, settingsSchema, args.settings, (spec) =>
-      combine({ problems: checkExtraArgs(spec) }),
-    ).spec;
+    const settings = parse(subject, settingsSchema, args.settings, checkControlPlane).spec;
     super(typeToken("BootkubeAssets"), name, {}, opts);
     const assets = createBootkubeAssets(name, { ...args, settings, platform: platformManifests(args, settings) }, this);
     this.kubeconfig = assets.kubeconfig;

@@ -1,6 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import * as random from "@pulumi/random";
 import { auditCluster } from "../audit/audit";
+import { PreviewSummary } from "../summary/preview-summary";
 import { restoreHistory } from "../control-plane/restore-history";
 import { checked, refuse } from "../engine/failure";
 import { withShortRejections } from "../engine/internals";
@@ -13,6 +14,7 @@ import type { AwsOutputs } from "../platforms/aws/spec/outputs";
 import type { BareMetalOutputs } from "../platforms/bare-metal/args";
 import type { EquinixMetalOutputs } from "../platforms/equinix-metal/args";
 import { showWarnings } from "../spec/parse";
+import { withDirectHosts } from "../spec/resolve";
 import type { ClusterSpec } from "../spec/schema/cluster";
 import type { LokomotiveClusterArgs } from "./args";
 import type { ClusterJoin } from "./join";
@@ -75,11 +77,12 @@ export class LokomotiveCluster extends pulumi.ComponentResource {
     const clusterId = record.randomHex.apply((hex) => clusterIdOf(spec.clusterName, hex));
     const childOptions = { parent: this, dependsOn: once(recorded, preflight.check?.(recorded)) };
     const restores = restoreHistory(name, spec.restoreFrom, childOptions);
-    const built = withoutPromiseTraces(() =>
-      withShortRejections(() =>
-        preflight.build({ name, subject, spec, roster, clusterId, recorded, restores, childOptions }),
-      ),
-    );
+    const summary = new PreviewSummary(this);
+    summary.addCauses("controller", { certificates: spec.certificates });
+    const direct = withDirectHosts(roster.settings, preflight.directHosts);
+    const settled = { spec: { ...spec, proxy: direct.proxy }, roster: { ...roster, settings: direct } };
+    const context = { name, subject, ...settled, clusterId, recorded, restores, summary, childOptions };
+    const built = withoutPromiseTraces(() => withShortRejections(() => preflight.build(context)));
     const { controlPlane } = built;
 
     // `destroy --skip-preview` deletes all that is not protected itself, unless a protected resource depends on it.
@@ -93,7 +96,7 @@ export class LokomotiveCluster extends pulumi.ComponentResource {
 
     // In a preview the gates may be unknown, and an unknown kubeconfig would hide every Kubernetes resource's diff.
     this.kubeconfig = pulumi.runtime.isDryRun()
-      ? controlPlane.kubeconfig
+      ? summary.show().apply(() => controlPlane.kubeconfig)
       : built.ready.apply(() => controlPlane.kubeconfig);
     this.clusterIdentifier = clusterId;
     this.apiEndpoint = controlPlane.adminEndpoint;

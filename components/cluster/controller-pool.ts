@@ -7,6 +7,7 @@ import type { AwsControllerPoolArgs } from "../platforms/aws/controllers/args";
 import { createControllers } from "../platforms/aws/controllers/pool";
 import type { ClusterSettings } from "../spec/args/cluster";
 import { missingArguments } from "../spec/read";
+import { PreviewSummary } from "../summary/preview-summary";
 import type { ControllersArgs } from "./args";
 import { parsePools } from "./parse";
 
@@ -42,7 +43,10 @@ export class ControllerPool extends pulumi.ComponentResource {
     refuse(subject, missingArguments(args, ["aws", "kmsKeyArn", "apiTargetGroupArn", ...files]));
     super(typeToken("ControllerPool"), name, {}, opts);
     const checks = auditAwsPool(name, roster, roster.controllers, args.aws, this);
-    const controllers = withShortRejections(() => createControllers(name, { ...args, subject, roster, checks }, this));
+    const summary = new PreviewSummary(this);
+    const controllers = withShortRejections(() =>
+      createControllers(name, { ...args, subject, roster, summary, checks }, this),
+    );
     this.addresses = controllers.addresses;
     this.instanceIds = controllers.instanceIds;
     this.etcdVolumeIds = controllers.etcdVolumeIds;
@@ -50,6 +54,6 @@ export class ControllerPool extends pulumi.ComponentResource {
     this.backupBucket = controllers.backupBucket;
     this.workersMayChange = controllers.workersMayChange;
     this.ready = controllers.ready;
-    this.registerOutputs({ ready: this.ready });
+    this.registerOutputs({ ready: summary.show().apply(() => this.ready) });
   }
 }

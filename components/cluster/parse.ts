@@ -1,5 +1,5 @@
 // Reads the arguments of the public components, and runs every check on their roster.
-import { checkExtraArgs } from "../bootkube/checks";
+import { checkControlPlane } from "../bootkube/checks";
 import { refuse } from "../engine/failure";
 import { read } from "../input/faults";
 import { combine, type Findings, type Problem, when } from "../input/problems";
@@ -74,7 +74,10 @@ function withEmptyPlatform(args: Record<string, unknown>): Record<string, unknow
 /** Without `clusterName`, the resource's own name must do as one. */
 function refuseName(subject: string, name: string): void {
   const problems = read(clusterName, name).faults.map((fault) => describe(fault, name, ["name"]));
-  refuse(subject, problems.map(({ path, message }) => ({ path, message: `${message}, or set clusterName` })));
+  refuse(
+    subject,
+    problems.map(({ path, message }) => ({ path, message: `${message}, or set clusterName` })),
+  );
 }
 
 export function parseCluster(
@@ -87,14 +90,15 @@ export function parseCluster(
     : (args ?? { clusterName: name });
   if (!isPlainObject(args) || args.clusterName == null) refuseName(subject, name);
   const parsed = parse(subject, SCHEMAS.cluster, named, (spec) => {
-    const roster = rosterOn(platformsIn(spec)[0], spec);
+    const platform: Platform | undefined = platformsIn(spec)[0];
+    const roster = rosterOn(platform, spec);
     return combine(
       checkPools(roster),
       checkPlatform(spec, roster),
-      { problems: checkExtraArgs(spec) },
+      checkControlPlane(spec),
       checkPki(spec),
       checkEtcd(roster),
-      checkDocuments(roster),
+      checkDocuments(roster, { addOns: platform?.addOns?.(roster, settingsFor(platform, spec)) }),
     );
   });
   const [platform] = platformsIn(parsed.spec);
@@ -106,7 +110,9 @@ export function parsePools(subject: string, settings: object, pools: object): Re
   const parsed = parse(subject, SCHEMAS.pools, { ...settings, ...pools }, (spec) => {
     const roster = rosterOn(awsPlatform, spec);
     const problems = foreignArguments(awsPlatform, roster);
-    return combine(checkPools(roster), checkAwsPools(roster), { problems }, checkEtcd(roster), checkDocuments(roster));
+    // A worker pool has none of the controllers' own settings, against which those of the cluster would be checked.
+    const own = { ...roster, pools: "controllers" in pools ? roster.pools : roster.workers };
+    return combine(checkPools(roster), checkAwsPools(roster), { problems }, checkEtcd(roster), checkDocuments(own));
   });
   return { ...parsed, roster: rosterOn(awsPlatform, parsed.spec) };
 }

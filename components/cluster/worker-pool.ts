@@ -8,6 +8,7 @@ import { auditAwsPool } from "../platforms/aws/audit";
 import { createWorkers, type WorkerOutputs, type WorkerPoolInputs } from "../platforms/aws/workers/pool";
 import { type Parsed, showWarnings } from "../spec/parse";
 import { readArguments } from "../spec/read";
+import { PreviewSummary } from "../summary/preview-summary";
 import type { WorkerPoolSettings } from "./args";
 import { type ClusterJoin, isPendingJoin, settledJoin } from "./join";
 import { parsePools } from "./parse";
@@ -83,7 +84,11 @@ export class WorkerPool extends pulumi.ComponentResource {
     const create = ({ parsed, ...known }: NonNullable<typeof read>): WorkerOutputs => {
       showWarnings(parsed, this, `${known.pool.path}.`);
       const checks = [parsed.resolved, auditAwsPool(name, known.roster, known.pool, known.context, this)];
-      return withShortRejections(() => createWorkers(name, { ...known, subject, protect, checks }, this));
+      const summary = new PreviewSummary(this);
+      const made = withShortRejections(() =>
+        createWorkers(name, { ...known, subject, protect, summary, checks }, this),
+      );
+      return { ...made, ready: summary.show().apply(() => made.ready) };
     };
 
     let workers: WorkerOutputs;

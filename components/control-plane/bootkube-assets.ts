@@ -7,7 +7,7 @@ import { certificateCredentials, kubeconfig } from "../node/kubeconfig";
 import { proxyEnvironment } from "../node/proxy";
 import { usersConfig } from "../node/snippet-parts";
 import { certificatesIn, eachCertificate } from "../node/trust";
-import { allSnippets } from "../spec/resolve";
+import { allSnippets, clusterMounts, knownManifests } from "../spec/resolve";
 import { sharedSettings } from "../spec/roster";
 import type { SettingsSpec } from "../spec/schema/cluster";
 import { base64, mapValues } from "../text";
@@ -55,7 +55,8 @@ export function createBootkubeAssets(name: string, args: BootkubeInputs, parent:
       trustedCertificates,
       apiEndpoint: args.apiEndpoint,
       bootstrapTokens,
-      extraManifests: settings.extraManifests,
+      users: { extraManifests: settings.extraManifests, namespacedManifests: settings.namespacedManifests },
+      coreDns: settings.coreDns,
       platform: args.platform,
     })
     .apply((values) =>
@@ -63,6 +64,8 @@ export function createBootkubeAssets(name: string, args: BootkubeInputs, parent:
         ...values,
         shared,
         settings,
+        usersManifests: knownManifests(values.users),
+        hostPaths: clusterMounts(settings),
         kubeletConfig: settings.kubelet.config,
         poolKubeletConfigs: mapValues(args.poolKubelets ?? {}, ({ config = {} }) => config),
         controllerTaints: args.controllerTaints ?? [],

@@ -1,4 +1,5 @@
 import type * as pulumi from "@pulumi/pulumi";
+import type { PreviewSummary } from "../summary/preview-summary";
 import type { Roster } from "../spec/roster";
 import type { ClusterSpec } from "../spec/schema/cluster";
 import type { RestoreHistory } from "./restore-history";
@@ -14,6 +15,7 @@ export interface ClusterContext<OfPlatform = Roster> {
   /** The values that were recorded at creation. */
   recorded: pulumi.Output<Record<string, string>>;
   restores: RestoreHistory;
+  summary: PreviewSummary;
   /** For a child: it, and all below it, waits until the arguments are known to be safe. */
   childOptions: pulumi.ComponentResourceOptions;
 }

@@ -1,5 +1,6 @@
 import { controllerAssets, type ControllerKeys } from "../bootkube/controller-assets";
-import { clusterManifests, type PlatformManifests } from "../bootkube/manifests";
+import { clusterManifests, type ManifestInputs, type PlatformManifests } from "../bootkube/manifests";
+import { clusterMounts } from "../spec/resolve";
 import { sharedSettings } from "../spec/roster";
 import type { SettingsSpec } from "../spec/schema/cluster";
 
@@ -23,15 +24,30 @@ const KEYS: ControllerKeys = {
   etcdPeer: pair,
 };
 
-/** A controller's assets, with made-up values for all that a resource may produce: for checks that cannot wait. */
-export function standInAssets(settings: SettingsSpec, platform?: PlatformManifests): Record<string, string> {
-  const cluster = {
+/** Made-up values for all that a resource may produce: for checks that cannot wait. */
+export function standInInputs(settings: SettingsSpec, platform?: PlatformManifests): ManifestInputs {
+  return {
     shared: sharedSettings(settings),
     clusterId: "cluster",
     settings,
     proxy: {},
     trustedCertificates: "",
+    apiEndpoint: "https://api.invalid",
+    bootstrapTokens: { current: "abcdef.0123456789abcdef" },
+    kubeletConfig: settings.kubelet.config,
+    poolKubeletConfigs: {},
+    controllerTaints: [],
+    platform,
+    metricsServer: settings.metricsServer,
+    coreDns: { replicas: settings.coreDns.replicas },
+    hostPaths: clusterMounts(settings),
+    usersManifests: [],
   };
+}
+
+/** A controller's assets, from those. */
+export function standInAssets(settings: SettingsSpec, platform?: PlatformManifests): Record<string, string> {
+  const cluster = standInInputs(settings, platform);
   const oidc = settings.oidc && {
     ...settings.oidc,
     issuerUrl: "https://issuer.invalid",
@@ -40,16 +56,6 @@ export function standInAssets(settings: SettingsSpec, platform?: PlatformManifes
   };
   return {
     ...controllerAssets({ ...cluster, address: "192.0.2.1", controllerCount: 1, oidc }, KEYS),
-    ...clusterManifests({
-      ...cluster,
-      apiEndpoint: "https://api.invalid",
-      bootstrapTokens: { current: "abcdef.0123456789abcdef" },
-      kubeletConfig: settings.kubelet.config,
-      poolKubeletConfigs: {},
-      controllerTaints: [],
-      platform,
-      metricsServer: settings.metricsServer,
-      extraManifests: [],
-    }),
+    ...clusterManifests(cluster),
   };
 }

@@ -7,8 +7,8 @@ export const POLL_MS = 3000;
 export interface Clock {
   now(): number;
   sleep(milliseconds: number): Promise<void>;
-  /** Shows one line of progress. */
-  show(line: string): void;
+  /** Shows one line of progress, and a node's live error. */
+  show(line: string, error?: string): void;
 }
 
 export function clockOf(resource: pulumi.Resource): Clock {
@@ -16,9 +16,11 @@ export function clockOf(resource: pulumi.Resource): Clock {
   return {
     now: Date.now,
     sleep: (milliseconds) => setTimeout(milliseconds),
-    show(line) {
-      if (line !== last) void pulumi.log.info(line, resource, undefined, true);
-      last = line;
+    show(line, error = "") {
+      // Not again for another time or count in the same error.
+      const gist = line + error.replace(/\d/g, "");
+      if (gist !== last) void pulumi.log.info(error ? `${line} (${error})` : line, resource, undefined, true);
+      last = gist;
     },
   };
 }

@@ -37,7 +37,7 @@ export async function drive(subject: string, run: Run, effects: Effects, clock: 
       await Promise.all(decision.grant.map(take));
       if (decision.grant[0] === "workers") continue;
     } else {
-      clock.show(decision.wait.progress);
+      clock.show(decision.wait.progress, decision.wait.error);
       await clock.sleep(POLL_MS);
     }
     const startedAt = clock.now();

@@ -12,7 +12,7 @@ type OtherEffects = Record<string, pulumi.Input<unknown>>;
 
 export class MachinePreviews {
   /** Without it, a digest would confirm a guess at a secret snippet. */
-  private readonly salt: pulumi.Output<string>;
+  readonly salt: pulumi.Output<string>;
 
   constructor(
     name: string,
@@ -35,11 +35,11 @@ export class MachinePreviews {
   /**
    * A pool whose machines are replaced.
    * @param config Their Ignition config.
-   * @param version Changes whenever they are.
+   * @param machine A hash that changes whenever they are.
    */
-  pool(name: string, config: pulumi.Input<string>, version: pulumi.Input<unknown>, delivery: pulumi.Resource): void {
+  pool(name: string, config: pulumi.Input<string>, machine: pulumi.Input<string>, delivery: pulumi.Resource): void {
     const { files } = this.digests(config, (text) => ({ files: filesOfConfig(JSON.parse(text)) }));
-    this.register("Workers", name, { "are replaced": version, files }, delivery);
+    this.register("Workers", name, { "are replaced": machine, files }, delivery);
   }
 
   /** In one `apply`, since each costs memory for every machine. */

@@ -57,6 +57,8 @@ export interface Turns {
   done: pulumi.Output<boolean>;
 }
 
+export const isRestore = ({ operation, formed }: State): boolean => formed && operation === "restore";
+
 class Skipped extends Error {}
 
 export function wantedOf({ shared }: Roster, controllers: WantedController[], rest: TurnsArgs["wanted"]): Wanted {

@@ -28,12 +28,16 @@ export async function secretPaths(values: Record<string, pulumi.Input<string>>):
   return Object.keys(values).filter((_, index) => areSecret[index]);
 }
 
-/** The keys of both are argument paths. One that the record lacks came with a later release, and is let be. */
+/** What every cluster had before there was an argument for it. */
+const ASSUMED: Record<string, string> = { "bareMetal.sshPort": "22", "equinixMetal.sshPort": "22" };
+
+/** The keys of both are argument paths. One that the record lacks came with a later release, and is let be, unless `ASSUMED` has it. */
 export function changedSinceCreation(
-  recorded: Record<string, string>,
+  first: Record<string, string>,
   wanted: Record<string, string>,
   secrets: string[] = [],
 ): Problem[] {
+  const recorded = { ...ASSUMED, ...first };
   const change = (path: string): string =>
     secrets.includes(path) ? "is a secret that had another value" : `is now ${wanted[path]}, but was ${recorded[path]}`;
   return Object.entries(wanted)

@@ -1,3 +1,4 @@
+import { seconds } from "../input/fields";
 import { type Problem, when } from "../input/problems";
 
 /** The flags that would cut a member off from its data, its peers or its certificates, each with the reason. */
@@ -10,8 +11,41 @@ const OWNED_FLAGS: [RegExp, string][] = [
   [/^(logger|version|help)$/, "etcd would not start with it"],
 ];
 
+const CHOICES = {
+  "auto-compaction-mode": ["periodic", "revision"],
+  "log-level": ["debug", "info", "warn", "error", "panic", "fatal"],
+  metrics: ["basic", "extensive"],
+  "tls-min-version": ["TLS1.2", "TLS1.3"],
+  "tls-max-version": ["TLS1.2", "TLS1.3"],
+};
+
+function checkValues(extraArgs: Record<string, string>): Problem[] {
+  const {
+    "heartbeat-interval": heartbeat = 100,
+    "election-timeout": election = 1000,
+    "auto-compaction-retention": retention = "0",
+  } = extraArgs;
+  const problem = (isWrong: unknown, flag: string, fix: string): Problem[] =>
+    when(isWrong, `etcd.extraArgs.${flag}`, `"${extraArgs[flag]}" would stop etcd. ${fix}`);
+  return [
+    ...Object.entries(CHOICES).flatMap(([flag, choices]) =>
+      problem(flag in extraArgs && !choices.includes(extraArgs[flag]), flag, `Give one of ${choices.join(", ")}`),
+    ),
+    ...problem(
+      Number(election) < 5 * Number(heartbeat) || Number(election) > 50_000,
+      "election-timeout" in extraArgs ? "election-timeout" : "heartbeat-interval",
+      "Give an election-timeout of at least five heartbeat intervals, and at most 50000",
+    ),
+    ...problem(
+      !/^\d+$/.test(retention) && !(seconds(retention) >= 0),
+      "auto-compaction-retention",
+      "Give a number, or a duration such as 30m",
+    ),
+  ];
+}
+
 export function checkEtcdFlags(extraArgs: Record<string, string>, minor: number): Problem[] {
-  return Object.keys(extraArgs).flatMap((flag) => {
+  const ofNames = Object.keys(extraArgs).flatMap((flag) => {
     const path = `etcd.extraArgs.${flag}`;
     const reason = OWNED_FLAGS.find(([pattern]) => pattern.test(flag))?.[1];
     return [
@@ -24,4 +58,5 @@ export function checkEtcdFlags(extraArgs: Record<string, string>, minor: number)
       ),
     ];
   });
+  return [...ofNames, ...checkValues(extraArgs)];
 }

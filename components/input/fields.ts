@@ -103,7 +103,8 @@ export function seconds(value: unknown): number {
 
 export function duration(least: string, most: string): z.ZodType<string> {
   return text(`a duration from ${least} to ${most}, such as 90s or 5m`, (clean) => {
-    const [whole, days = 0, rest] = /^(?:(\d+)d)?((?:\d+h)?(?:\d+m)?(?:\d+s)?)$/.exec(clean.toLowerCase().replaceAll(" ", "")) ?? [];
+    const [whole, days = 0, rest] =
+      /^(?:(\d+)d)?((?:\d+h)?(?:\d+m)?(?:\d+s)?)$/.exec(clean.toLowerCase().replaceAll(" ", "")) ?? [];
     const length = whole ? Number(days) * 86_400 + seconds(rest || "0") : NaN;
     return length >= seconds(least) && length <= seconds(most) ? `${length}s` : undefined;
   });

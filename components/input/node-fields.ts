@@ -96,7 +96,8 @@ export const sshKey = field((value) => {
   if (typeof value !== "string") throw invalid(expected, { cause: "is not text", ...HIDDEN });
   if (/PRIVATE KEY|PuTTY-User-Key/.test(value)) throw new Invalid("is a private key", "Give its .pub file", HIDDEN);
   const lines = keyLines(intact(value));
-  if (lines.length > MOST_SSH_KEYS) throw new Invalid(`has ${lines.length} keys`, `Give at most ${MOST_SSH_KEYS}`, HIDDEN);
+  if (lines.length > MOST_SSH_KEYS)
+    throw new Invalid(`has ${lines.length} keys`, `Give at most ${MOST_SSH_KEYS}`, HIDDEN);
   if (lines.length === 0) throw new Invalid("holds no key", `Give ${expected}`);
   for (const line of lines) {
     const [around, type, data] = /(?:^|\s)((?:sk-)?(?:ssh|ecdsa)-[\w@.-]+)\s+(AAAA\S*)\s?/.exec(line) ?? [];

@@ -29,7 +29,8 @@ export function* shallowTokens(source: string, lines: LineCounter, mostTokens: n
   lines.addNewLine(0);
   for (const lexeme of new Lexer().lex(source)) {
     yield* parser.next(lexeme);
-    if (++tokens > mostTokens) throw pastLimit(parser.offset, "it has too many values. Shorten its longest list or map");
+    if (++tokens > mostTokens)
+      throw pastLimit(parser.offset, "it has too many values. Shorten its longest list or map");
     if (parser.stack.length > 2 * MOST_DEPTH) throw tooDeep(parser.offset);
   }
   yield* parser.end();

@@ -7,7 +7,12 @@ const SYNTAX_FIX = "Check the indentation and quoting, and look for tabs, no-bre
  * Reads every document of a YAML or JSON text; an empty one gives null. Scalars stay strings unless one of `tags`
  * claims them. An error never quotes the text.
  */
-export function readYaml(text: string, tags: Tags, maxMiB: number, mostTokens = Infinity): { documents: unknown[] } | { error: string } {
+export function readYaml(
+  text: string,
+  tags: Tags,
+  maxMiB: number,
+  mostTokens = Infinity,
+): { documents: unknown[] } | { error: string } {
   const size = Buffer.byteLength(text);
   if (size > maxMiB * 2 ** 20) return { error: `is ${size} bytes, over the limit of ${maxMiB} MiB` };
   if (text.includes("\0") || text.includes("\uFFFD")) {

@@ -3,10 +3,9 @@
 import { seconds } from "../input/fields";
 import type { Problem } from "../input/problems";
 import { isPlainObject, valueAt, type Fields } from "../input/shape";
-import { canonicalFlag, FLAG_FIELDS, flagValue } from "./flags";
+import { withFlags } from "./effective";
+import { checkHost, checkReach, checkUnitsOfAmounts, type Conflict } from "./on-the-node";
 import { amount } from "./values";
-
-type Conflict = [field: string, message: string];
 
 /** The kubelet's own defaults for the fields that the rules compare. */
 const DEFAULTS: Fields = {
@@ -36,14 +35,9 @@ export function checkMergedKubeletConfig(
   path: string,
   { extraArgs = {}, minor = Infinity }: { extraArgs?: Record<string, string>; minor?: number } = {},
 ): Problem[] {
-  const final = { ...DEFAULTS, ...Object.fromEntries(Object.entries(config).filter(([, value]) => value != null)) };
-  for (const [flag, text] of Object.entries(extraArgs)) {
-    const field = FLAG_FIELDS.get(canonicalFlag(flag));
-    if (!field) continue;
-    const value = flagValue(field, `${text}`);
-    final[field] = field === "featureGates" ? { ...(final[field] as Fields), ...(value as Fields) } : value;
-  }
-  return [checkReservations, checkImages, checkEviction, checkShutdown, checkCgroups, checkGates]
+  const final = { ...DEFAULTS, ...withFlags(config, extraArgs) };
+  const onTheNode = [checkUnitsOfAmounts, checkReach, checkHost];
+  return [checkReservations, checkImages, checkEviction, checkShutdown, checkCgroups, checkGates, ...onTheNode]
     .flatMap((check) => [...check(final, minor)])
     .map(([field, message]) => ({ path, message: `${field} ${message}` }));
 }

@@ -9,7 +9,7 @@ const IN_CONFIG = "put the fields in `kubelet.config`";
 export const OWNED_FIELDS = new Map<string, { advice: string; only?: unknown }>([
   ["apiVersion", { advice: "give only the fields, and remove it" }],
   ["kind", { advice: "give only the fields, and remove it" }],
-  ["clusterDNS", { advice: "it follows from `network.serviceCidr`" }],
+  ["clusterDNS", { advice: "it follows from `network.serviceCidr`. Change DNS with `coreDns`" }],
   ["clusterDomain", { advice: "use `network.clusterDomain`" }],
   ["staticPodPath", { advice: "write static pods to /etc/kubernetes/manifests with `snippets`" }],
   ["providerID", { advice: FROM_MACHINE }],
@@ -18,7 +18,7 @@ export const OWNED_FIELDS = new Map<string, { advice: string; only?: unknown }>(
   ["healthzPort", { advice: FIXED }],
   ["healthzBindAddress", { advice: FIXED }],
   ["port", { advice: "the firewall rules depend on it, so remove it" }],
-  ["containerRuntimeEndpoint", { advice: "configure Flatcar's containerd with `snippets`" }],
+  ["containerRuntimeEndpoint", { advice: "add a runtime to containerd with `containerd.config`" }],
   ["authentication.x509", { advice: "the API server's access depends on it, so remove it" }],
   [
     "authentication.anonymous.enabled",

@@ -1,9 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
 import { dnsServiceAddress } from "../addresses";
+import { isRoleLabel } from "../input/node-fields";
 import { isPlainObject } from "../input/shape";
+import { withFlags } from "../kubelet/effective";
 import { envFile, sortedEntries, toYaml } from "../text";
-import { FILES, FOLDERS } from "../versions";
+import { FILES, FOLDERS, LABELS } from "../versions";
 import { type NodeFile, plainFile, script } from "./files";
+import { hostEnvironment, logindConfig, numbered } from "./kubelet-host";
 import type { NetworkSettings, NodeSettings, SharedSettings } from "./settings";
 
 type Fields = Record<string, unknown>;
@@ -40,6 +43,7 @@ export function kubeletConfiguration(network: NetworkSettings, overrides: Fields
     staticPodPath: FOLDERS.staticPods,
     // The default lies under /usr, which is read-only.
     volumePluginDir: FOLDERS.volumePlugins,
+    // The node's own drop-in has amounts that suit its size.
     kubeReserved: { cpu: "100m", memory: "256Mi" },
     // Otherwise setting one eviction threshold turns the others off.
     mergeDefaultEvictionSettings: true,
@@ -58,31 +62,45 @@ export function kubeletFiles(
   shared: SharedSettings,
   node: NodeSettings,
   roleFlags: Record<string, string>,
+  host: { isController: boolean; hasSwap: boolean },
 ): NodeFile[] {
-  const config = kubeletConfiguration(shared.network, node.kubelet.config);
+  const { config: fields, extraArgs, hostPaths } = node.kubelet;
+  const config = kubeletConfiguration(shared.network, fields);
   if (node.taints.length > 0) config.registerWithTaints = node.taints;
+  if (host.hasSwap) config.failSwapOn ??= false;
   const flags = sortedEntries({
     config: FILES.kubeletConfig,
     "config-dir": FOLDERS.kubeletDropIns,
     kubeconfig: FILES.kubeletKubeconfig,
     "node-labels": sortedEntries(node.labels)
+      .filter(([key]) => !isRoleLabel(key))
       .map((label) => label.join("="))
       .join(","),
     ...roleFlags,
-    ...node.kubelet.extraArgs,
+    ...extraArgs,
   });
   const environment = envFile({
     KUBELET_IMAGE: shared.images.kubelet,
-    KUBELET_CPU_POLICY: node.kubelet.extraArgs["cpu-manager-policy"] ?? String(config.cpuManagerPolicy ?? "none"),
-    // One variable for each, so that nothing ever splits a value into words.
-    ...Object.fromEntries(
-      flags.map(([name, value], index) => [`KUBELET_FLAG_${String(index).padStart(3, "0")}`, `--${name}=${value}`]),
+    ...hostEnvironment(withFlags(fields, extraArgs), hostPaths, host.isController),
+    ...numbered(
+      "KUBELET_FLAG",
+      flags.map(([name, value]) => `--${name}=${value}`),
     ),
   });
   return [
+    script("prepare-kubelet", "kubelet.service"),
     script("kubelet-wrapper", "kubelet.service"),
     script("host-iscsiadm", "kubelet.service"),
+    plainFile(FILES.logind, logindConfig(config), "systemd-logind.service"),
     plainFile(FILES.kubeletConfig, toYaml(config), "kubelet.service"),
     plainFile(FILES.kubeletEnv, environment, "kubelet.service"),
   ];
+}
+
+/** On AWS no step of Pulumi's labels a worker, so its kubelet asks for its roles under other names. */
+export function askingForRoles(labels: Record<string, string>): Record<string, string> {
+  const roles = Object.entries(labels).filter(([key]) => isRoleLabel(key));
+  if (roles.length === 0) return labels;
+  const requests = roles.map(([key, value]) => [key.replace(/^[^/]+/, "role.pulumi-lokomotive"), value]);
+  return { ...labels, ...Object.fromEntries(requests), [LABELS.awaitsRoles]: "true" };
 }

@@ -1,25 +1,21 @@
-import { realPath } from "../ignition/snippets/paths";
 import type { IgnitionConfig } from "../ignition/types";
+import { withFlags } from "../kubelet/effective";
+import { namedPaths } from "../kubelet/mounts";
 import { envFile } from "../text";
 import { FILES } from "../versions";
+import { containerdFiles } from "./containerd";
 import { ecrPart } from "./ecr";
-import {
-  type NodeFile,
-  type NodePart,
-  type NodeUnit,
-  plainFile,
-  readAsset,
-  script,
-  undisturbedUnit,
-  unit,
-} from "./files";
+import { readersOfFiles, REBOOT } from "./file-readers";
+import { type NodeFile, type NodePart, type NodeUnit, plainFile, script, undisturbedUnit, unit } from "./files";
+import { hostFiles } from "./host";
 import { kubeletFiles } from "./kubelet";
 import { proxyFiles } from "./proxy";
-import { containerdFiles } from "./registries";
+import { registryFiles } from "./registries";
 import type { NodeSettings, SharedSettings } from "./settings";
-import { usersConfig } from "./snippet-parts";
+import { parsedSnippets, usersConfig } from "./snippet-parts";
 import { STAGES_BEFORE_SERVING } from "./status";
-import { trustPart } from "./trust";
+import { READERS_OF_CERTIFICATES, trustPart } from "./trust";
+import { hasSwap } from "./users-files";
 
 /** Everything on one node, whatever its platform. */
 export interface NodeModel {
@@ -28,6 +24,8 @@ export interface NodeModel {
   units: NodeUnit[];
   /** The user's SSH keys and snippets, merged. */
   users: IgnitionConfig;
+  /** The units that read each of their files. */
+  readers: Record<string, string[]>;
   trustedCertificates: string[];
   /** To pull before a change: those that Docker runs, and those that containerd does. */
   images: { docker: string[]; pods: string[] };
@@ -42,13 +40,22 @@ export interface Role extends NodePart {
 }
 
 /** The units that run for long, or once, on what node.env and common.sh held at their start. */
-const READERS_OF_NODE_ENV = ["bootkube.service", "cni-plugins.service", "ecr-provider.service", "heartbeat.service"];
+const READERS_OF_NODE_ENV = [
+  "bootkube.service",
+  "manifests.service",
+  "cni-plugins.service",
+  "ecr-provider.service",
+  "heartbeat.service",
+];
 
-/** Otherwise any reboot would start a release that nobody chose. A snippet may decide for itself. */
-function updateFiles(users: IgnitionConfig): NodeFile[] {
-  const path = "/etc/flatcar/update.conf";
-  const isGiven = users.storage?.files?.some((file) => realPath(file.path) === path);
-  return isGiven ? [] : [plainFile(path, "SERVER=disabled\n")];
+/** Whose failure stops a change: the user's units, and those that load the user's files. The runtimes have stages of their own. */
+function watchedUnits(users: IgnitionConfig, readers: NodeModel["readers"], ours: NodeUnit[]): NodeFile[] {
+  const enabled = (users.systemd?.units ?? []).filter((each) => each.enabled).map(({ name }) => name);
+  const others = [REBOOT, ...READERS_OF_CERTIFICATES, ...ours.map(({ name }) => name)];
+  const names = [...new Set([...enabled, ...Object.values(readers).flat()])].filter(
+    (name) => !others.includes(name) && !name.includes("@."),
+  );
+  return names.length === 0 ? [] : [plainFile(FILES.userUnits, `${names.sort().join("\n")}\n`)];
 }
 
 export function buildNode(shared: SharedSettings, settings: NodeSettings, role: Role, platform: NodePart): NodeModel {
@@ -67,7 +74,7 @@ export function buildNode(shared: SharedSettings, settings: NodeSettings, role: 
     ...role.units,
     ...platform.units,
   ];
-  const readers = READERS_OF_NODE_ENV.filter((name) => units.some((present) => present.name === name));
+  const restarted = READERS_OF_NODE_ENV.filter((name) => units.some((present) => present.name === name));
   const environment = envFile({
     KUBERNETES_VERSION: shared.kubernetesVersion,
     KUBECTL_IMAGE: shared.images.kubectl,
@@ -79,6 +86,15 @@ export function buildNode(shared: SharedSettings, settings: NodeSettings, role: 
     ...role.environment,
     ...platform.environment,
   });
+  const kubeletPaths = namedPaths(withFlags(settings.kubelet.config, settings.kubelet.extraArgs)).filter(
+    (one) => !one.isWritten,
+  );
+  const readers = readersOfFiles(users, parsedSnippets(settings.snippets), {
+    "kubelet.service": kubeletPaths.map(({ path }) => path),
+    "containerd.service": settings.containerd,
+  });
+  const kubeletFlags = { ...ecr.kubeletFlags, ...role.kubeletFlags, ...platform.kubeletFlags };
+  const host = { isController: role.environment.NODE_ROLE === "controller", hasSwap: hasSwap(users) };
   const labelled = { ...settings, labels: { ...settings.labels, ...role.labels } };
   return {
     kubernetesVersion: shared.kubernetesVersion,
@@ -86,28 +102,29 @@ export function buildNode(shared: SharedSettings, settings: NodeSettings, role: 
       // Each script after those that it needs, since a plan is written in this order.
       script("state.sh"),
       script("migrate-state"),
-      script("common.sh", ...readers),
+      script("common.sh", ...restarted),
       script("node-facts"),
       ...(hasFlannel ? [script("reset-pod-network")] : []),
       script("wait-for-dns"),
       script("install-cni-plugins", "cni-plugins.service"),
-      plainFile(FILES.modules, readAsset("config/modules.conf"), "systemd-modules-load.service"),
-      plainFile(FILES.sysctl, readAsset("config/sysctl.conf"), "systemd-sysctl.service"),
-      plainFile(FILES.logind, readAsset("config/logind.conf")),
+      ...hostFiles(settings.timeServers, users),
       ...trust.files,
-      ...updateFiles(users),
-      ...containerdFiles(shared),
+      ...registryFiles(shared, settings.registryCredentials),
+      ...containerdFiles(shared, settings, users),
       ...proxyFiles(settings.proxy, shared.network),
       ...ecr.files,
-      ...kubeletFiles(shared, labelled, { ...ecr.kubeletFlags, ...role.kubeletFlags, ...platform.kubeletFlags }),
+      ...kubeletFiles(shared, labelled, kubeletFlags, host),
       ...role.files,
+      ...watchedUnits(users, readers, units),
+      script("user-units.sh"),
       script("node-status"),
       ...platform.files,
       // Written last, so that node-status never takes an old API server for the new version.
-      plainFile(FILES.nodeEnv, environment, ...readers),
+      plainFile(FILES.nodeEnv, environment, ...restarted),
     ],
     units,
     users,
+    readers,
     trustedCertificates: settings.trustedCertificates,
     images: { docker: [shared.images.kubelet, ...role.images.docker], pods: role.images.pods },
     peers: role.peers,

@@ -1,9 +1,10 @@
 import { oldestEtcdBefore } from "../etcd/upgrades";
 import { versionInTag } from "../etcd/versions";
+import { realPath } from "../ignition/snippets/paths";
 import type { IgnitionConfig } from "../ignition/types";
 import { fingerprint } from "../text";
 import { FOLDERS } from "../versions";
-import { type NodeFile, type NodeUnit, script } from "./files";
+import { type NodeFile, type NodePart, type NodeUnit, script, undisturbedUnit } from "./files";
 import type { NodeModel } from "./model";
 import { type PlannedFile, plannedFile, splitUsersConfig } from "./snippet-parts";
 
@@ -26,10 +27,17 @@ export interface Plan {
 /** Where a store keeps one of our scripts. One that it does not keep is inline. */
 export type ScriptLocator = (name: string) => string | undefined;
 
-/** For a node that takes plans. The last starts the others. */
-export function applierFiles(isController: boolean): NodeFile[] {
-  const parts = ["plan-files.sh", "plan-units.sh", "plan-images.sh", ...(isController ? ["plan-etcd.sh"] : [])];
-  return [...parts, "run-plan", "apply-plan"].map((name) => script(name));
+/** For a node that takes plans. Each script comes after those that it starts. */
+export function applierPart(isController: boolean): Pick<NodePart, "files" | "units"> {
+  const parts = [
+    "plan-files.sh",
+    "plan-units.sh",
+    "plan-images.sh",
+    "plan-reboot.sh",
+    ...(isController ? ["plan-etcd.sh"] : []),
+  ];
+  const files = [...parts, "run-plan", "apply-plan", "resume-plan"].map((name) => script(name));
+  return { files, units: [undisturbedUnit("resume-plan.service")] };
 }
 
 export const isInstallable = (unit: NodeUnit): boolean => unit.contents.includes("\n[Install]\n");
@@ -53,9 +61,11 @@ function planOwnFile(file: NodeFile, locate?: ScriptLocator): PlannedFile {
 
 export function toPlan(node: NodeModel, machine: string, locate?: ScriptLocator): Plan {
   const undisturbed = node.units.filter((unit) => unit.restarts.length === 0).map((unit) => unit.name);
-  const users = splitUsersConfig(node.users, undisturbed);
+  const users = splitUsersConfig(node.users);
+  const readersOf = (path: string): string[] =>
+    (node.readers[realPath(path)] ?? []).filter((name) => !undisturbed.includes(name));
   const files = [
-    ...users.files,
+    ...users.files.map((file) => ({ ...file, restarts: readersOf(file.path) })),
     ...node.units.map((unit) => plannedFile(`${FOLDERS.units}/${unit.name}`, unit.contents, unit.restarts)),
     ...node.files.map((file) => planOwnFile(file, locate)),
   ];

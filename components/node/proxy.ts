@@ -1,3 +1,5 @@
+import { isIPv4 } from "node:net";
+import { overlaps, prefixLength } from "../addresses";
 import { envFile } from "../text";
 import { FILES } from "../versions";
 import { type NodeFile, plainFile, readAsset, secretFile } from "./files";
@@ -13,6 +15,18 @@ const NEVER_PROXIED = [
   "172.16.0.0/12",
   "192.168.0.0/16",
 ];
+
+/** Those of these names, addresses and ranges that would go to a proxy. */
+export function stillProxied(hosts: string[]): string[] {
+  const isDirect = (host: string): boolean => {
+    const range = isIPv4(host) ? `${host}/32` : host;
+    return (
+      range.includes("/") &&
+      NEVER_PROXIED.slice(1).some((wide) => overlaps(wide, range) && prefixLength(wide) <= prefixLength(range))
+    );
+  };
+  return [...new Set(hosts)].filter((host) => !isDirect(host)).sort();
+}
 
 /** In both spellings, as curl reads only `http_proxy` and some programs only the capitals. Empty with no proxy. */
 export function proxyEnvironment(proxy: ProxySettings | undefined, network: NetworkSettings): Record<string, string> {

@@ -1,7 +1,8 @@
 // Where a node's images come from.
-import { FILES, FOLDERS } from "../versions";
-import { type NodeFile, plainFile, readAsset } from "./files";
-import type { SharedSettings } from "./settings";
+import { base64, stableJson } from "../text";
+import { FOLDERS } from "../versions";
+import { type NodeFile, plainFile, secretFile } from "./files";
+import type { NodeSettings, SharedSettings } from "./settings";
 
 /** As Docker and containerd read a name: `nginx:1` is `library/nginx:1` on docker.io. */
 export function splitImage(image: string): { registry: string; rest: string } {
@@ -17,20 +18,27 @@ export function mirrored(image: string, mirrors: SharedSettings["registryMirrors
 
 export const hostsPath = (registry: string): string => `${FOLDERS.registryHosts}/${registry}/hosts.toml`;
 
+type Accounts = NodeSettings["registryCredentials"];
+
+/** Docker and the kubelet both read it. */
+export const DOCKER_ACCOUNTS = "/root/.docker/config.json";
+
+const basicAuth = ({ username, password }: NonNullable<Accounts>[string]): string => base64(`${username}:${password}`);
+
 function hostsFile([registry, mirror]: [string, string]): NodeFile {
   const [host, ...folders] = mirror.split("/");
   const url = JSON.stringify([`https://${host}/v2`, ...folders].join("/"));
   return plainFile(hostsPath(registry), `[host.${url}]\ncapabilities = ["pull", "resolve"]\noverride_path = true\n`);
 }
 
-/** Flatcar's containerd reads one file, so a sandbox image or a folder of mirrors means stating the rest again. */
-export function containerdFiles({ images, registryMirrors }: SharedSettings): NodeFile[] {
-  const hosts = Object.entries(registryMirrors).map(hostsFile);
-  if (images.pause === undefined && hosts.length === 0) return [];
-  const sandbox = images.pause === undefined ? "" : `sandbox_image = ${JSON.stringify(images.pause)}\n`;
+export function registryFiles({ registryMirrors }: SharedSettings, accounts: Accounts): NodeFile[] {
+  const auths = Object.entries(accounts ?? {}).map(([host, account]) => [
+    host === "docker.io" ? "https://index.docker.io/v1/" : host,
+    { auth: basicAuth(account) },
+  ]);
+  const config = stableJson({ auths: Object.fromEntries(auths) });
   return [
-    ...hosts,
-    plainFile(FILES.containerdConfig, readAsset("config/containerd.toml") + sandbox, "containerd.service"),
-    plainFile(FILES.containerdDropIn, readAsset("config/containerd-drop-in.conf"), "containerd.service"),
+    ...Object.entries(registryMirrors).map(hostsFile),
+    ...(auths.length > 0 ? [secretFile(DOCKER_ACCOUNTS, config, "kubelet.service")] : []),
   ];
 }

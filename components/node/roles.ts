@@ -1,12 +1,15 @@
-import { sha256, sortedEntries, stableJson } from "../text";
+import { fingerprint, sha256, sortedEntries, stableJson } from "../text";
 import { FILES, FOLDERS, LABELS, PORTS } from "../versions";
 import { ETCD_USER, etcdFiles, etcdUnits, otherMembersUrls } from "./etcd";
 import type { EtcdMember } from "./etcd-member";
-import { type NodeFile, plainFile, script, secretFile, undisturbedUnit, unit } from "./files";
+import { filesNamedBy } from "./file-readers";
+import { type NodeFile, type NodePart, plainFile, script, secretFile, undisturbedUnit, unit } from "./files";
 import { kubeconfig } from "./kubeconfig";
 import type { Role } from "./model";
 import { yieldingToSelfHosted } from "./self-hosted-kubelet";
 import type { NodeSettings, SharedSettings } from "./settings";
+import { usersConfig } from "./snippet-parts";
+import { textsOf } from "./users-files";
 
 /** A controller uses its own API server, never the balancer: during an upgrade another may be older. */
 export const LOCAL_API = `https://127.0.0.1:${PORTS.api}`;
@@ -30,6 +33,27 @@ function assetFile([name, content]: [string, string]): NodeFile {
   return name.startsWith("tls/etcd/") ? { ...file, owner: ETCD_USER } : file;
 }
 
+/** A static pod restarts when its hash changes, so that covers the user's files which it reads. */
+function withUsersFiles([name, content]: [string, string], files: Map<string, string>): [string, string] {
+  const flags = name.startsWith("static-") ? (content.match(/(?<==)\/\S+/g) ?? []) : [];
+  const read = [...filesNamedBy(flags, files)].sort().map((path) => [path, files.get(path)]);
+  if (read.length === 0) return [name, content];
+  return [name, content.replace(/sha256-[0-9a-f]+/, (hash) => `sha256-${fingerprint([hash, read])}`)];
+}
+
+/** For the controller that applies the add-ons and the user's manifests. */
+const manifestsPart = (): Pick<NodePart, "files" | "units"> => ({
+  files: [
+    ...["bootkube", "prepare-flannel"].map((name) => script(name, "bootkube.service")),
+    ...["manifest-objects.sh", "apply-manifests"].map((name) => script(name, "manifests.service")),
+  ],
+  units: [
+    unit("bootkube.service"),
+    unit("manifests.service"),
+    ...["service", "timer"].map((kind) => undisturbedUnit(`add-on-repair.${kind}`)),
+  ],
+});
+
 /** What label-node takes. */
 export function wantedLabels(labels: NodeSettings["labels"], taints: NodeSettings["taints"]): string {
   return stableJson({ labels, taints }) + "\n";
@@ -45,6 +69,8 @@ export function controllerRole(
   const { images } = shared;
   const manifests = sortedEntries(assets).filter(([name]) => name.startsWith("manifests/"));
   const appliesManifests = manifests.length > 0;
+  const applier = appliesManifests ? manifestsPart() : { files: [], units: [] };
+  const usersFiles = textsOf(usersConfig([], settings.snippets));
   const labels = { [LABELS.controller]: "true" };
   const allLabels = { ...settings.labels, ...labels, [LABELS.controlPlaneRole]: "" };
   const kubeletKubeconfig = kubeconfig({
@@ -66,22 +92,23 @@ export function controllerRole(
     },
     files: [
       ...etcdFiles(member, shared),
+      script("add-ons.sh"),
       script("controller-status.sh"),
       script("issue-kubelet-certificate"),
       script("label-node", "node-labels.service"),
-      ...(appliesManifests ? ["bootkube", "prepare-flannel"].map((name) => script(name, "bootkube.service")) : []),
+      ...applier.files,
       plainFile(FILES.labels, wantedLabels(allLabels, settings.taints), "node-labels.service"),
       plainFile(FILES.kubeletKubeconfig, kubeletKubeconfig, "kubelet.service"),
       // Static pods last, after the files that they read.
       ...sortedEntries(assets)
         .sort(([a], [b]) => Number(a.startsWith("static-")) - Number(b.startsWith("static-")))
-        .map(assetFile),
+        .map((asset) => assetFile(withUsersFiles(asset, usersFiles))),
     ],
     units: [
       ...etcdUnits(member, shared),
       undisturbedUnit("kubelet-certificate.service"),
       unit("node-labels.service"),
-      ...(appliesManifests ? [unit("bootkube.service")] : []),
+      ...applier.units,
     ],
     images: {
       docker: [images.etcd, ...(appliesManifests ? [images.kubectl] : [])],

@@ -9,6 +9,7 @@ export interface Taint {
 export interface KubeletSettings {
   config: Record<string, unknown>;
   extraArgs: Record<string, string>;
+  hostPaths?: string[];
 }
 
 export interface NetworkSettings {
@@ -49,6 +50,10 @@ export interface NodeSettings {
   cniPlugins: Download;
   ecrCredentialProvider?: Download;
   proxy?: ProxySettings;
+  registryCredentials?: Record<string, { username: string; password: string }>;
+  /** TOML texts, in the order in which they merge. */
+  containerd: string[];
+  timeServers: string[];
   /** One certificate each. */
   trustedCertificates: string[];
   labels: Record<string, string>;
@@ -58,10 +63,11 @@ export interface NodeSettings {
   sshKeys: string[];
 }
 
-/** For a config that anybody may read: a proxy's or a mirror's URL may hold a password. */
+/** For a config that anybody may read: a proxy's or a mirror's URL, and containerd's settings, may hold a password. */
 export function withoutUrls(settings: NodeSettings): NodeSettings {
-  const { labels, taints, kubelet, snippets, sshKeys, trustedCertificates } = settings;
-  return { labels, taints, kubelet, snippets, sshKeys, trustedCertificates, cniPlugins: { url: "", sha256: "" } };
+  const { labels, taints, kubelet, snippets, sshKeys, trustedCertificates, timeServers } = settings;
+  const none = { cniPlugins: { url: "", sha256: "" }, containerd: [] };
+  return { labels, taints, kubelet, snippets, sshKeys, trustedCertificates, timeServers, ...none };
 }
 
 /** What is the same for every member. */

@@ -10,7 +10,6 @@ import { parseSnippet } from "../ignition/snippets";
 import { FOLDERS } from "../versions";
 import { encode } from "./files";
 import type { Snippet } from "./settings";
-import { isTrustedCertificate, READERS_OF_CERTIFICATES } from "./trust";
 
 export interface PlannedFile {
   path: string;
@@ -32,12 +31,15 @@ export function plannedFile(path: string, content: string | Buffer, restarts: st
   return { path, mode: "644", owner: "0:0", sha512: digest, content: base64, restarts };
 }
 
+/** A faulty snippet has stopped the program in validation, which makes the message. */
+export const parsedSnippets = (snippets: Snippet[]): IgnitionConfig[] =>
+  snippets.flatMap(({ text, path }) => parseSnippet(text, path).config ?? []);
+
 /** The users' part of a node: their SSH keys, and their snippets in order. */
 export function usersConfig(sshKeys: string[], snippets: Snippet[]): IgnitionConfig {
   const base: IgnitionConfig = { ignition: { version: IGNITION_VERSION } };
   if (sshKeys.length > 0) base.passwd = { users: [{ name: "core", sshAuthorizedKeys: sshKeys }] };
-  // A faulty snippet has stopped the program in validation, which makes the message.
-  return snippets.flatMap(({ text, path }) => parseSnippet(text, path).config ?? []).reduce(mergeIgnition, base);
+  return parsedSnippets(snippets).reduce(mergeIgnition, base);
 }
 
 /** Only a whole file, with owners given by number, can be written as Ignition would have. */
@@ -45,16 +47,14 @@ function planFile(file: IgnitionFile): PlannedFile | undefined {
   const content = inlineContents(file);
   if (content === undefined || file.append?.length || file.user?.name || file.group?.name) return undefined;
   const owner = `${file.user?.id ?? 0}:${file.group?.id ?? 0}`;
-  const restarts = isTrustedCertificate(file.path) ? READERS_OF_CERTIFICATES : [];
-  return { ...plannedFile(file.path, content, restarts), mode: (file.mode ?? 0o644).toString(8), owner };
+  return { ...plannedFile(file.path, content, []), mode: (file.mode ?? 0o644).toString(8), owner };
 }
 
-function planUnit({ name, contents, dropins = [] }: IgnitionUnit, undisturbed: string[]): PlannedFile[] {
-  const restarts = undisturbed.includes(name) ? [] : [name];
+function planUnit({ name, contents, dropins = [] }: IgnitionUnit): PlannedFile[] {
   return [
     { path: name, contents },
     ...dropins.map((dropIn) => ({ path: `${name}.d/${dropIn.name}`, contents: dropIn.contents })),
-  ].flatMap((part) => (part.contents ? [plannedFile(`${FOLDERS.units}/${part.path}`, part.contents, restarts)] : []));
+  ].flatMap((part) => (part.contents ? [plannedFile(`${FOLDERS.units}/${part.path}`, part.contents, [])] : []));
 }
 
 export interface SnippetParts {
@@ -64,13 +64,13 @@ export interface SnippetParts {
   firstBootOnly: unknown;
 }
 
-/** @param undisturbed The units that a drop-in must not restart. */
-export function splitUsersConfig(config: IgnitionConfig, undisturbed: string[] = []): SnippetParts {
+/** Its files restart nothing yet. */
+export function splitUsersConfig(config: IgnitionConfig): SnippetParts {
   const { files = [], ...storage } = config.storage ?? {};
   const units = config.systemd?.units ?? [];
   const planned = files.map(planFile);
   return {
-    files: [...planned.flatMap((file) => file ?? []), ...units.flatMap((unit) => planUnit(unit, undisturbed))],
+    files: [...planned.flatMap((file) => file ?? []), ...units.flatMap(planUnit)],
     enabled: units.filter((unit) => unit.enabled).map((unit) => unit.name),
     firstBootOnly: {
       ...config,

@@ -31,6 +31,8 @@ export const nodeStatus = z.object({
   /** The first stage that it has not passed, or `ready`. */
   stage: z.string(),
   error: z.string().default(""),
+  /** Waiting will not get it past that stage. */
+  isStuck: z.boolean().default(false),
   /** It is in the middle of applying a plan. */
   changing: z.boolean().default(false),
   /** The Kubernetes version of that plan. */

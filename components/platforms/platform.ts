@@ -1,5 +1,6 @@
 import type * as pulumi from "@pulumi/pulumi";
 import type { PlatformFacts } from "../audit/platform-facts";
+import type { PlatformManifests } from "../bootkube/manifests";
 import type { ClusterContext } from "../control-plane/context";
 import type { ClusterResources } from "../control-plane/control-plane";
 import type { Findings } from "../input/problems";
@@ -12,6 +13,8 @@ export interface Preflight<OfPlatform, Outputs> {
   fixed: Record<string, pulumi.Input<string>>;
   /** What it chose at creation and keeps, whatever it would choose now. */
   chosen?: Record<string, pulumi.Input<string>>;
+  /** The ranges of its nodes, and the API's name. Traffic to them never goes to a proxy. */
+  directHosts?: pulumi.Input<string[]>;
   /** What policies are shown of it: its open ports, its add-ons and what it serves to anyone. */
   facts: PlatformFacts;
   /** Its checks against the world and the record. Nothing is made before they pass. */
@@ -23,6 +26,8 @@ export interface Preflight<OfPlatform, Outputs> {
 export interface Platform<OfPlatform = Roster, Settings = unknown, Outputs = unknown> extends PlatformSchema {
   /** What is wrong only in combination. It runs on the plain arguments, and again once every Output has resolved. */
   check(roster: OfPlatform, settings: Settings): Findings;
+  /** Its add-ons, with made-up values for all that a resource may produce. */
+  addOns?(roster: OfPlatform, settings: Settings): PlatformManifests | undefined;
   preflight(
     roster: OfPlatform,
     settings: Settings,

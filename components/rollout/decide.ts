@@ -4,6 +4,7 @@ import { isReady } from "../node/status";
 import { type Controller, controllersOf } from "./controllers";
 import {
   describeController,
+  liveError,
   onlyCopyWiped,
   progressOf,
   QUORUM_AT_RISK,
@@ -35,7 +36,7 @@ function waitFor(blockers: Controller[], summary: string, all: Controller[], sta
   const { waited, wanted, granted } = state;
   const isOver =
     waited === "timed-out" || blockers.some(needsIntervention) || (waited === "stalled" && isLeftAlone(blockers, all));
-  if (!isOver) return { wait: { reason: "health", progress: progressOf(all) } };
+  if (!isOver) return { wait: { reason: "health", progress: progressOf(all), error: liveError(blockers) } };
   if (!granted.workers && state.operation === "update" && workersMayPass(blockers, all, wanted)) {
     return { grant: ["workers"] };
   }

@@ -40,6 +40,13 @@ export function progressOf(all: Controller[]): string {
   return all.map((one) => `${one.name}: ${stageOf(one)}`).join(", ");
 }
 
+export function liveError(blockers: Controller[]): string | undefined {
+  const errorOf = ({ live, granted }: Controller): string | undefined =>
+    live?.failure && live.failure.hash === granted?.configHash ? live.failure.error : live?.error;
+  const one = blockers.find(errorOf);
+  return one && `${one.name}: ${errorOf(one)}`;
+}
+
 export function stoppedAt(blockers: Controller[], all: Controller[]): string {
   const { name } = blockers.find(wasChanged) ?? all.findLast(wasChanged) ?? blockers[0];
   const untouched = all.filter((one) => !one.granted && one.name !== name).map((one) => one.name);

@@ -24,11 +24,12 @@ export function nextInTurn(all: Controller[]): Controller | undefined {
   return remaining.find((one) => one.health !== Health.Serving && canRepairWithoutQuorumLoss(one, all));
 }
 
-/** Waiting cannot help: it has rejected its plan or lost its data, or it was down and nothing has started it. */
+/** Waiting cannot help: it says so, has rejected its plan or lost its data, or it was down and nothing has started it. */
 export function needsIntervention({ live, report, granted, before, unreachable, ...one }: Controller): boolean {
   const isSameMachine = (granted?.node ?? report?.node) === report?.node;
   // The next try at a backup is minutes away.
-  const isStuck = live?.dataLost || (live?.stage === "backups" && live.backupError !== "" && !live.changing);
+  const failsBackups = live?.stage === "backups" && live.backupError !== "";
+  const isStuck = live?.dataLost || ((live?.isStuck || failsBackups) && !live?.changing);
   if (live) return isSameMachine && (hasRejected(live, granted?.configHash) || (isStuck && one.isUpToDate));
   if (one.contact === "listening" || one.healthBefore !== Health.Silent) return false;
   if (unreachable !== undefined) return before?.unreachable !== undefined;
@@ -47,6 +48,9 @@ function hasRecovered(one: Controller, next: Controller | undefined, all: Contro
   if (!isHealthy(one)) return false;
   const before = one.before?.report;
   if (!wasHealthy(one) || !isReady(before!) || isReady(one.live!)) return true;
+  // The user's manifests may need the new workers.
+  if (one.live!.stage === "manifests") return true;
+  if (one.live!.stage === "units") return false;
   // The add-ons wait for every controller, and may need a pool's edit. Only an upgrade holds the pools for them.
   return next ? one === all.at(-1) : before!.kubernetesVersion === state.wanted.kubernetesVersion;
 }

@@ -94,6 +94,8 @@ export interface Wait {
   reason: "health" | "reports";
   /** One line, for the user. */
   progress: string;
+  /** What the first controller that is waited for says is wrong. */
+  error?: string;
 }
 
 export interface Refusal {

@@ -22,6 +22,8 @@ interface Resolved<Given> {
   path: string;
   given: Given;
   os: SettingsSpec["os"] & { channel: string; version: string };
+  /** The cluster's `containerd.config`, and then the pool's. */
+  containerdConfigs: { path: string; text: string }[];
   /** In the order in which they merge. */
   snippetLists: SnippetList[];
 }
@@ -69,7 +71,7 @@ function mergedOs(cluster: SettingsSpec["os"], pool: SettingsSpec["os"]): Pool["
 }
 
 function resolvePool<Given extends ControllersSpec | WorkerPoolSpec>(
-  { os, kubelet, snippets }: SettingsSpec,
+  { os, kubelet, snippets, containerd }: SettingsSpec,
   given: Given,
   path: string,
 ): Resolved<Given> & Pick<SettingsSpec, "kubelet"> {
@@ -80,7 +82,12 @@ function resolvePool<Given extends ControllersSpec | WorkerPoolSpec>(
     kubelet: {
       config: mergeFields(kubelet.config, given.kubelet.config),
       extraArgs: { ...kubelet.extraArgs, ...given.kubelet.extraArgs },
+      hostPaths: [...(kubelet.hostPaths ?? []), ...(given.kubelet.hostPaths ?? [])],
     },
+    containerdConfigs: [
+      { path: "containerd.config", text: containerd?.config ?? "" },
+      { path: `${path}.containerd.config`, text: given.containerd?.config ?? "" },
+    ].filter(({ text }) => text.trim() !== ""),
     snippetLists: [
       { path: "", texts: snippets },
       { path, texts: given.snippets },

@@ -1,3 +1,5 @@
+import { readFileSync } from "node:fs";
+import path from "node:path";
 import { prepareCniPlugins } from "./downloads";
 
 /** The cluster arguments that the lab adds to. Others pass through unchanged. */
@@ -31,15 +33,7 @@ export async function withMachineArguments(cluster: ClusterArguments): Promise<C
   };
 }
 
-/** A snippet for clusters with mirrors. Those give containerd a config file of the package's, which cannot work in a user namespace. */
-export const labContainerd = `variant: flatcar
-version: 1.0.0
-systemd:
-  units:
-    - name: containerd.service
-      dropins:
-        - name: 90-lab.conf
-          contents: |
-            [Service]
-            Environment=CONTAINERD_CONFIG=/usr/share/containerd/config.toml
-`;
+/** For clusters with mirrors, which give containerd a config file of the package's: what the lab's own file sets. */
+export const labContainerd = {
+  config: readFileSync(path.join(__dirname, "root/usr/share/containerd/config.toml"), "utf8") + "SystemdCgroup = false\n",
+};

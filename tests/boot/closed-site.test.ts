@@ -33,7 +33,7 @@ describe("a site whose way out is a proxy", () => {
     },
     registryMirrors: { "quay.example": "mirror.site.test/quay" },
     scheduler: { extraArgs: { vmodule: "a$(B)$$c=2" } },
-    snippets: [labContainerd],
+    containerd: labContainerd,
     downloads: {
       ecrCredentialProvider: { amd64: { url: "https://files.site.test/ecr", sha256: sha256(ecrProvider) } },
     },

@@ -58,7 +58,8 @@ describe("a site whose mirror has a private CA", () => {
 
   it("brings a controller up from it, with the certificate that a snippet writes", async () => {
     await use(first);
-    cluster.args.snippets = [labContainerd, fileSnippet("/etc/ssl/certs/corp.pem", certificates[first])];
+    cluster.args.containerd = labContainerd;
+    cluster.args.snippets = [fileSnippet("/etc/ssl/certs/corp.pem", certificates[first])];
     await cluster.up();
     await cluster.assertReadyNodes("ctl");
     for (const pulled of [images.etcd, images.apiServer].map((image) => image.replace(":", "/manifests/"))) {
@@ -69,7 +70,7 @@ describe("a site whose mirror has a private CA", () => {
 
   it("moves to another mirror and CA in one `up`, and a new worker comes up from that", async () => {
     await use(second);
-    cluster.args.snippets = [labContainerd];
+    cluster.args.snippets = [];
     cluster.args.trustedCertificates = [certificates[second]];
     cluster.args.workerPools = { general: { machines: { work: await cluster.rack.add("work") } } };
     await cluster.up();

@@ -1,5 +1,7 @@
 import { dnsServiceAddress } from "../../addresses";
 import type { SharedSettings, Taint } from "../../node/settings";
+import type { CoreDns } from "../../spec/schema/control-plane";
+import { corefile } from "../corefile";
 import {
   accountSubject,
   configMap,
@@ -17,28 +19,11 @@ const NAME = "coredns";
 /** The name by which tools and network policies know the cluster's DNS. */
 const APP = "kube-dns";
 
-function corefile(domain: string): string {
-  const plugins = [
-    "errors",
-    "health {",
-    "    lameduck 5s",
-    "}",
-    "ready",
-    `kubernetes ${domain} in-addr.arpa ip6.arpa {`,
-    "    pods insecure",
-    "    fallthrough in-addr.arpa ip6.arpa",
-    "}",
-    "prometheus :9153",
-    "forward . /etc/resolv.conf",
-    "cache 30",
-    "loop",
-    "reload",
-    "loadbalance",
-  ];
-  return [".:53 {", ...plugins.map((line) => `    ${line}`), "}", ""].join("\n");
-}
-
-export function coreDns({ images, network }: SharedSettings, controllerTaints: Taint[]): KubernetesObject[] {
+export function coreDns(
+  { images, network }: SharedSettings,
+  settings: CoreDns,
+  controllerTaints: Taint[],
+): KubernetesObject[] {
   const ports = [
     { name: "dns", port: 53, protocol: "UDP" },
     { name: "dns-tcp", port: 53, protocol: "TCP" },
@@ -54,6 +39,7 @@ export function coreDns({ images, network }: SharedSettings, controllerTaints: T
     securityContext: { ...CONFINED, capabilities: { drop: ["ALL"], add: ["NET_BIND_SERVICE"] } },
     livenessProbe: { httpGet: { path: "/health", port: 8080 }, initialDelaySeconds: 60, failureThreshold: 5 },
     readinessProbe: { httpGet: { path: "/ready", port: 8181 }, periodSeconds: 2 },
+    terminationMessagePolicy: "FallbackToLogsOnError",
     volumeMounts: [{ name: "config", mountPath: "/etc/coredns", readOnly: true }],
   };
   const rules = [
@@ -68,11 +54,15 @@ export function coreDns({ images, network }: SharedSettings, controllerTaints: T
   const service = namespaced("v1", "Service", APP, {
     spec: { clusterIP: dnsServiceAddress(network.serviceCidr), selector, ports },
   });
+  const data = { Corefile: corefile(network.clusterDomain, settings) };
+  const budget = { minAvailable: 1, unhealthyPodEvictionPolicy: "AlwaysAllow", selector: { matchLabels: selector } };
   return [
     serviceAccount(NAME),
     ...grant("ClusterRole", NAME, rules, accountSubject(NAME)),
-    configMap(NAME, { Corefile: corefile(network.clusterDomain) }),
+    configMap(NAME, data),
     labelled(service, selector),
-    deployment({ name: NAME, app: APP, pod }, 2, controllerTaints),
+    // A reload would only log a Corefile that it cannot read. A new pod fails, and so does the update.
+    deployment({ name: NAME, app: APP, reads: data, pod }, settings.replicas, controllerTaints),
+    ...(settings.replicas > 1 ? [namespaced("policy/v1", "PodDisruptionBudget", NAME, { spec: budget })] : []),
   ];
 }

@@ -1,7 +1,10 @@
+import type { Mounts } from "../../kubelet/mounts";
 import type { Taint } from "../../node/settings";
+import type { ManifestText } from "../../spec/resolve";
+import type { CoreDns } from "../../spec/schema/control-plane";
 import { toYaml } from "../../text";
-import { parseManifests } from "../extra-manifests";
 import type { ClusterInputs } from "../inputs";
+import { usersManifests } from "../users-objects";
 import { cloudAccessObjects } from "./cloud-access";
 import { coreDns } from "./coredns";
 import { flannel } from "./flannel";
@@ -24,7 +27,9 @@ export interface ManifestInputs extends ClusterInputs {
   controllerTaints: Taint[];
   platform?: PlatformManifests;
   metricsServer: boolean;
-  extraManifests: string[];
+  coreDns: CoreDns;
+  hostPaths: Mounts;
+  usersManifests: ManifestText[];
 }
 
 /** kubectl applies the files in the order of their names. */
@@ -37,21 +42,24 @@ const MANIFESTS: Record<string, (inputs: ManifestInputs) => object[]> = {
   "manifests/30-flannel.yaml": ({ shared, apiEndpoint }) =>
     shared.network.cni === "flannel" ? flannel(shared, apiEndpoint) : [],
   "manifests/31-kube-proxy.yaml": (inputs) => kubeProxy(inputs, inputs.apiEndpoint),
-  "manifests/40-coredns.yaml": ({ shared, controllerTaints }) => coreDns(shared, controllerTaints),
-  "manifests/50-self-hosted-kubelet.yaml": ({ shared }) => (shared.selfHostedKubelet ? selfHostedKubelet(shared) : []),
+  "manifests/40-coredns.yaml": (inputs) => coreDns(inputs.shared, inputs.coreDns, inputs.controllerTaints),
+  "manifests/50-self-hosted-kubelet.yaml": ({ shared, hostPaths }) =>
+    shared.selfHostedKubelet ? selfHostedKubelet(shared, hostPaths) : [],
   "manifests/60-metrics-server.yaml": (inputs) =>
     inputs.metricsServer ? metricsServer(inputs.shared, inputs.controllerTaints) : [],
   "manifests/61-ebs-csi-driver.yaml": (inputs) => inputs.platform?.storageDriver?.(inputs) ?? [],
-  "manifests/90-extra.yaml": ({ extraManifests }) =>
-    extraManifests.flatMap((text) => parseManifests(text, "extraManifests").objects),
 };
 
-export const MANIFEST_FILES = Object.keys(MANIFESTS);
+const USERS_FILE = "manifests/90-extra.yaml";
+
+export const MANIFEST_FILES = [...Object.keys(MANIFESTS), USERS_FILE];
+
+export const addOnObjects = (inputs: ManifestInputs): object[] =>
+  Object.values(MANIFESTS).flatMap((objects) => objects(inputs));
 
 export function clusterManifests(inputs: ManifestInputs): Record<string, string> {
+  const ours = Object.entries(MANIFESTS).map(([name, objects]) => [name, toYaml(...objects(inputs))]);
   return Object.fromEntries(
-    Object.entries(MANIFESTS)
-      .map(([name, objects]) => [name, toYaml(...objects(inputs))])
-      .filter(([, text]) => text !== ""),
+    [...ours, [USERS_FILE, usersManifests(inputs.usersManifests)]].filter(([, text]) => text !== ""),
   );
 }

@@ -1,29 +1,26 @@
+import { DATA_FOLDERS, type Mounts } from "../../kubelet/mounts";
 import { scriptPath } from "../../node/files";
 import { selfHostedLabel } from "../../node/self-hosted-kubelet";
 import type { SharedSettings } from "../../node/settings";
-import { FILES, FOLDERS } from "../../versions";
+import { FILES } from "../../versions";
 import { hostDaemonSet, type HostPath, hostPaths, type KubernetesObject } from "../objects";
 
 const NAME = "self-hosted-kubelet";
 
 /** As in assets/scripts/kubelet-wrapper. */
 const MOUNTS: HostPath[] = [
-  ...["/dev", "/run", "/sys/fs/cgroup", "/etc/cni/net.d", "/opt/cni/bin", "/var/log", "/etc/iscsi"].map((path) => ({
-    path,
-  })),
-  ...["/etc/kubernetes", "/etc/machine-id", "/lib/modules", FOLDERS.scripts, FILES.caBundle].map((path) => ({
-    path,
-    readOnly: true,
-  })),
+  ...["/dev", "/run", "/sys/fs/cgroup", "/etc/cni/net.d", "/etc/iscsi"].map((path) => ({ path })),
+  ...["/etc/kubernetes", "/etc/machine-id", "/lib/modules", FILES.caBundle].map((path) => ({ path, readOnly: true })),
   { path: "/usr/lib/os-release", at: "/etc/os-release", readOnly: true },
   { path: scriptPath("host-iscsiadm"), at: "/usr/local/sbin/iscsiadm", readOnly: true },
-  { path: "/var/lib/containerd", propagation: "HostToContainer" },
-  { path: "/var/lib/kubelet", propagation: "Bidirectional" },
-  { path: "/mnt", propagation: "Bidirectional" },
 ];
 
-export function selfHostedKubelet(shared: SharedSettings): KubernetesObject[] {
-  const { volumes, volumeMounts } = hostPaths(MOUNTS);
+export function selfHostedKubelet(shared: SharedSettings, { folders, reads }: Mounts): KubernetesObject[] {
+  const { volumes, volumeMounts } = hostPaths([
+    ...MOUNTS,
+    ...[...DATA_FOLDERS, ...folders].map((path) => ({ path, propagation: "Bidirectional" })),
+    ...reads.map((path) => ({ path, readOnly: true })),
+  ]);
   const container = {
     name: "kubelet",
     image: shared.images.kubelet,

@@ -10,6 +10,9 @@ export const PREFIXES = {
   heartbeats: "status/controllers/",
   members: "status/members/",
   workerReports: "status/pools/",
+  /** What the last update left, for the next preview. No node may read or write here. */
+  poolRecords: "summaries/pools/",
+  controllerRecords: "summaries/controllers/",
 };
 
 const contentAddress = (content: string): string => sha256(content).slice(0, 32);
@@ -31,6 +34,9 @@ export function controllerKeys(name: string, machine: string): { config: string;
 export const poolPrefix = (pool: string): string => PREFIXES.pools + poolFolder(pool);
 export const poolConfigKey = (pool: string, config: string): string =>
   `${poolPrefix(pool)}${contentAddress(config)}.ign`;
+
+export const poolRecordKey = (pool: string): string => `${PREFIXES.poolRecords}${pool}.json`;
+export const controllerRecordKey = (name: string): string => `${PREFIXES.controllerRecords}${name}.json`;
 
 export const heartbeatKey = (controller: string): string => `${PREFIXES.heartbeats}${controller}.json`;
 export const memberKey = (controller: string): string => PREFIXES.members + controller;

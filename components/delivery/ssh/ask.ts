@@ -5,6 +5,7 @@ import { promisify } from "node:util";
 import * as pulumi from "@pulumi/pulumi";
 import type * as sdk from "ssh2";
 import { lazySdk } from "../../engine/sdks";
+import { PORTS } from "../../versions";
 
 const ssh2 = lazySdk<typeof sdk>("ssh2");
 
@@ -55,7 +56,13 @@ export async function ask({ hostKey, ...reach }: Reach, command: string, input?:
   const patience = { readyTimeout: PATIENCE_MILLISECONDS, keepaliveInterval: PATIENCE_MILLISECONDS };
   try {
     const answer = Promise.race([broken, run(client, command, input)]);
-    client.connect({ ...reach, ...patience, ...(hostKey && trusting(hostKey)), username: LOGIN_USER });
+    client.connect({
+      ...reach,
+      port: reach.port ?? PORTS.ssh,
+      ...patience,
+      ...(hostKey && trusting(hostKey)),
+      username: LOGIN_USER,
+    });
     return await answer;
   } catch (error) {
     return { isReached: false, output: "", error: (error as Error).message };

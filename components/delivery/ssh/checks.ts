@@ -4,13 +4,16 @@ import { overlaps } from "../../addresses";
 import { keyLines } from "../../input/node-fields";
 import { type Findings, type Problem, when } from "../../input/problems";
 import { usersConfig } from "../../node/snippet-parts";
-import { checkCapacity } from "../../spec/checks/network";
+import { checkCapacity, checkClients } from "../../spec/checks/network";
+import { blameSnippets, nodeKinds } from "../../spec/node-kinds";
 import { plainPart } from "../../spec/read";
 import { snippetsAt } from "../../spec/resolve";
 import { type Member, type Roster, sizeOf } from "../../spec/roster";
 import type { SettingsSpec } from "../../spec/schema/cluster";
 import { MOST_MACHINES } from "../../spec/schema/pools";
-import { authorizedKeys, publicHalfOf } from "./login";
+import { PORTS } from "../../versions";
+import { lockouts } from "./lockouts";
+import { authorizedKeys, publicHalfOf, type SshAccess } from "./login";
 
 /** Each value after the first of its kind. */
 export function repeats(values: { path: string; value?: string }[]): Problem[] {
@@ -77,7 +80,12 @@ function checkBackups({ backups, restoreFrom }: SettingsSpec): Problem[] {
   ];
 }
 
-export function checkMachines(roster: Roster, platform: string, ownKey?: pulumi.Input<string>): Findings {
+export function checkMachines(
+  roster: Roster,
+  platform: string,
+  access: SshAccess & { sshAllowedCidrs?: string[] },
+): Findings {
+  const { sshPrivateKey: ownKey, sshPort = PORTS.ssh } = access;
   const { settings, pools, members, controllerNames } = roster;
   const total = pools.map(sizeOf).reduce((sum, size) => sum + size);
   if (total > MOST_MACHINES) {
@@ -102,6 +110,17 @@ export function checkMachines(roster: Roster, platform: string, ownKey?: pulumi.
     ...(privateKey === undefined ? [] : checkOwnKey(roster, `${platform}.sshPrivateKey`, privateKey)),
     ...checkCapacity(settings.network, members.length),
     ...checkBackups(settings),
+    ...checkClients(settings.network, `${platform}.sshAllowedCidrs`, access.sshAllowedCidrs),
+    ...when(
+      sshPort !== PORTS.ssh &&
+        (Object.values(PORTS).includes(sshPort) ||
+          (sshPort >= 10248 && sshPort <= 10259) ||
+          sshPort === 2381 ||
+          (sshPort >= 30000 && sshPort <= 32767)),
+      `${platform}.sshPort`,
+      `${sshPort} is a port of Kubernetes or etcd. Give another, such as 2222`,
+    ),
+    ...nodeKinds(roster).flatMap((kind) => blameSnippets(kind, (config) => lockouts(config, platform, sshPort))),
   ];
   return { problems, warnings: pools.flatMap((pool) => checkHostKeys(members.filter((one) => one.pool === pool))) };
 }

@@ -12,14 +12,16 @@ import type { Rollout } from "../../rollout/run";
 import { etcdOrders } from "../../spec/resolve";
 import { isController, type Member } from "../../spec/roster";
 import { MachinePreviews } from "../machine-previews";
-import { takeTurns, type Turns, type TurnTaker } from "../turns";
+import { isRestore, takeTurns, type Turns, type TurnTaker } from "../turns";
 import { deliveredPlan, type Delivery, memberOf } from "./documents";
+import { inLanes } from "./lanes";
 import type { Login } from "./login";
 import { createMemberships } from "./memberships";
 import { updateOs } from "./os-updates";
 import { awaitFormation, permitBootstrap, permitRequests } from "./permits";
 import { pinnedVersion } from "./reports";
 import { type Host, Steps, sudo } from "./steps";
+import { summarize } from "./summary";
 import { checkBackup, previewMachines, reportSource, requireHealth } from "./survey";
 
 export interface SshDeliveryArgs {
@@ -55,7 +57,7 @@ function planOf(
   return pulumi.all([target.node, delivery]).apply(([node, known]) => deliveredPlan(node, known as Delivery));
 }
 
-/** Hands each machine its plan: the controllers in the rollout's order, and then one worker after another. */
+/** Hands each machine its plan: the controllers in the rollout's order, and then the workers, pool by pool. */
 export class SshDelivery extends pulumi.ComponentResource {
   /** Resolves when every machine has its plan and, with `waitForReady`, is ready. */
   readonly ready: pulumi.Output<unknown>;
@@ -63,7 +65,7 @@ export class SshDelivery extends pulumi.ComponentResource {
   readonly formed: pulumi.Output<unknown>;
 
   constructor(context: ClusterContext, args: SshDeliveryArgs) {
-    const { name, subject, spec, roster, clusterId, childOptions } = context;
+    const { name, subject, spec, roster, clusterId, summary, childOptions } = context;
     super(typeToken("SshDelivery"), name, {}, childOptions);
     const { targets, addresses, login, startedBy } = args;
     const timeout = seconds(spec.readyTimeout);
@@ -79,6 +81,11 @@ export class SshDelivery extends pulumi.ComponentResource {
         configHash: pulumi.unsecret(configHash),
         keys: pulumi.unsecret(keys),
         edited,
+        record: summary.recordOf(
+          { roster, pool: target.machine.pool, member: target.machine, salt: previews.salt },
+          { keys },
+          plan,
+        ),
       };
     });
     const controllers = planned.filter(({ target }) => isController(target.machine));
@@ -93,7 +100,14 @@ export class SshDelivery extends pulumi.ComponentResource {
       const gate = [permits[0].id, ...first.map(({ urn }) => urn)];
       const hosts = controllers.map(({ target }) => target);
       const { restoreFrom } = spec;
-      const source = reportSource(hosts, login, { subject, clusterId, restoreFrom, restorePermit: requests[0], gate });
+      const source = reportSource(hosts, login, {
+        subject,
+        clusterId,
+        restoreFrom,
+        restorePermit: requests[0],
+        gate,
+        parent: this,
+      });
       const plans = controllers.map(({ plan }) => plan);
       // The steps below wait until the machines are ready, workers too.
       const wanted = { waitForReady: false, skipHealthChecks: spec.unsafeSkipControllerHealthChecks };
@@ -110,7 +124,7 @@ export class SshDelivery extends pulumi.ComponentResource {
       });
     };
 
-    const deliveries: pulumi.Resource[] = [];
+    const deliveries: sdk.remote.Command[] = [];
     const deliver = (step: string, one: (typeof planned)[number], dependsOn: DependsOn): sdk.remote.Command => {
       const fields = { ...one.edited(sudo("receive-plan", step, timeout, CLIENT_ADDRESS)), stdin: one.plan };
       const delivery = steps.run(step, one.target, fields, { dependsOn });
@@ -132,18 +146,29 @@ export class SshDelivery extends pulumi.ComponentResource {
       return awaitFormation(steps, target, state, [...deliveries]);
     });
     this.formed = formations[0].id;
-    let previous = [...deliveries];
-    const workersDone = workers.map((one) => {
-      // Each names the rollout itself: under --target, the engine looks only at direct dependencies.
-      previous = [deliver("worker", one, allOf(previous, once(turns.workersMayChange)))];
-      return previous[0];
-    });
+    // A second step, since a reboot ends the connection of the first.
+    const finish = (one: (typeof planned)[number], delivery: pulumi.Resource): pulumi.Resource => {
+      const fields = {
+        ...one.edited(sudo("finish-delivery", timeout)),
+        stdin: pulumi.secret(one.record.whole),
+        connectSeconds: 2 * timeout,
+      };
+      return steps.run("finish", one.target, fields, { dependsOn: delivery });
+    };
+    const controllersDone = controllers.map((one, index) => finish(one, deliveries[index]));
+    // Each names the rollout itself: under --target, the engine looks only at direct dependencies.
+    const { made: workersDone, last: previous } = inLanes(
+      workers,
+      ({ target }) => target.machine,
+      [...deliveries] as pulumi.Resource[],
+      (one, earlier) => finish(one, deliver("worker", one, allOf(earlier, once(turns.workersMayChange)))),
+    );
 
     const members = workers.map((one, index) => ({ ...one, delivery: workersDone[index] }));
     const memberships = createMemberships(steps, members, controllers[0].target, permits[0]);
     const waits = (spec.waitForReady ? planned : []).map(({ target, edited }, index) => {
       // Not after the labels: a worker that cannot register has no Node to label, and this step says why.
-      const dependsOn = index < controllers.length ? deliveries.slice(0, controllers.length) : deliveries[index];
+      const dependsOn = index < controllers.length ? controllersDone : workersDone[index - controllers.length];
       return steps.run("ready", target, edited(sudo("await-node", timeout)), { dependsOn });
     });
 
@@ -151,7 +176,7 @@ export class SshDelivery extends pulumi.ComponentResource {
       spec.unsafeSkipControllerHealthChecks
         ? []
         : pulumi.output(addresses).apply((known) => otherMembersUrls(memberOf({ name: member, addresses: known })));
-    const delivered = [...previous, ...waits];
+    const delivered = [...controllersDone, ...previous, ...waits];
     const rollouts = [turns];
     const updated = updateOs(
       { steps, targets, peersOf, roll: (each) => rollouts.push(roll("os-update", each, delivered)) },
@@ -168,7 +193,15 @@ export class SshDelivery extends pulumi.ComponentResource {
       rollouts.map((each) => each.done),
     ]);
     const isPreview = pulumi.runtime.isDryRun();
-    if (isPreview) previewMachines(targets, login, permits[0].id, this);
+    if (isPreview) {
+      const reports = previewMachines(targets, login, permits[0].id, this);
+      summary.restoresIf(turns.before.apply(isRestore));
+      summarize(
+        summary,
+        reports,
+        planned.map(({ target, record }, index) => ({ target, now: record, exists: deliveries[index].id })),
+      );
+    }
     this.ready =
       spec.waitForReady && !isPreview
         ? requireHealth(subject, targets, login, timeout, done, scope)

@@ -3,7 +3,7 @@ import { toIgnition } from "../../node/config";
 import type { EtcdMember, EtcdOrders } from "../../node/etcd-member";
 import { type NodePart, plainFile, script, undisturbedUnit } from "../../node/files";
 import { buildNode, type NodeModel, type Role } from "../../node/model";
-import { applierFiles, type ScriptLocator, toPlan } from "../../node/plan";
+import { applierPart, type ScriptLocator, toPlan } from "../../node/plan";
 import { controllerRole, type WorkerJoin, workerRole } from "../../node/roles";
 import type { NodeSettings, SharedSettings } from "../../node/settings";
 import { envFile, fingerprint, stableJson } from "../../text";
@@ -22,6 +22,7 @@ export interface SshNode {
   installation: string;
   reinstall: number;
   firewall?: Firewall;
+  sshPort?: number;
   /** What its platform adds. */
   part: NodePart;
   /** Unset for a controller. */
@@ -59,6 +60,7 @@ const SCRIPTS = [
   "close-connection",
   "await-node",
   "receive-plan",
+  "finish-delivery",
   "os-common.sh",
   "confirm-os",
   "update-os",
@@ -76,20 +78,22 @@ export function roleOf({ shared, settings, worker }: SshNode, delivery: Delivery
 }
 
 function sshNodeModel(node: SshNode, delivery: Delivery): NodeModel {
-  const { part, worker, shared } = node;
-  const place = { isController: !worker, podCidr: shared.network.podCidr, apiClients: delivery.apiClients };
+  const { part, worker, shared, sshPort } = node;
+  const applier = applierPart(!worker);
+  const place = { isController: !worker, podCidr: shared.network.podCidr, sshPort, apiClients: delivery.apiClients };
   const firewall = firewallPart(node.firewall, place);
   const model = buildNode(shared, node.settings, roleOf(node, delivery), {
     ...part,
     environment: { NODE_FACTS_COMMAND: `cat ${FILES.facts}`, ...part.environment },
     files: [
-      ...applierFiles(!worker),
-      ...[...SCRIPTS, worker ? "drain-node" : "remove-node"].map((name) => script(name)),
+      ...applier.files,
+      ...[...SCRIPTS, ...(worker ? ["drain-node"] : ["remove-node", "list-workers"])].map((name) => script(name)),
       plainFile(FILES.installation, envFile({ INSTALLATION: node.installation, REINSTALL: node.reinstall })),
+      ...(sshPort ? [plainFile(FILES.sshPortDropIn, `[Socket]\nListenStream=\nListenStream=${sshPort}\n`)] : []),
       ...firewall.files,
       ...part.files,
     ],
-    units: [...UNITS.map(undisturbedUnit), ...firewall.units, ...part.units],
+    units: [...applier.units, ...UNITS.map(undisturbedUnit), ...firewall.units, ...part.units],
   });
   // Last, because the waiting units start when it appears.
   const facts = plainFile(

@@ -12,6 +12,7 @@ export interface Firewall {
 export interface FirewallPlace {
   isController: boolean;
   podCidr: string;
+  sshPort?: number;
   /** The addresses outside the private network from which the cluster's own machines reach the API. */
   apiClients: string[];
 }
@@ -22,7 +23,10 @@ const from = (source: string): string => `${source.includes(":") ? "ip6" : "ip"}
  * A table of its own, replaced in one step: a drop here holds whatever Docker and kube-proxy accept in theirs.
  * No rule has a set, since kube-proxy's older nft can crash on a set that Flatcar's wrote.
  */
-function ruleset(firewall: Firewall, { isController, podCidr, apiClients }: FirewallPlace): string {
+function ruleset(
+  firewall: Firewall,
+  { isController, podCidr, sshPort = PORTS.ssh, apiClients }: FirewallPlace,
+): string {
   const { privateCidrs, sshAllowedCidrs, apiAllowedCidrs } = firewall;
   const toApi = `tcp dport ${PORTS.api}`;
   const api = apiAllowedCidrs ? [...apiAllowedCidrs, ...apiClients].map((one) => `${from(one)} ${toApi}`) : [toApi];
@@ -35,7 +39,7 @@ function ruleset(firewall: Firewall, { isController, podCidr, apiClients }: Fire
     "udp sport 67 udp dport 68",
     "udp sport 547 udp dport 546",
     ...[...privateCidrs, podCidr].map(from),
-    ...sshAllowedCidrs.map((cidr) => `${from(cidr)} tcp dport 22`),
+    ...sshAllowedCidrs.map((cidr) => `${from(cidr)} tcp dport ${sshPort}`),
     ...(isController ? api : []),
   ];
   const table = "table inet lokomotive";

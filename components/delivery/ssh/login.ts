@@ -14,7 +14,14 @@ import { LOGIN_USER, mayAsk } from "./ask";
 
 const sshpk = lazySdk<typeof sshpkSdk>("sshpk");
 
+export interface SshAccess {
+  sshPrivateKey?: pulumi.Input<string>;
+  sshPort?: number;
+}
+
 export interface Login {
+  /** Unset for the usual one. */
+  port?: number;
   privateKey: pulumi.Output<string>;
   /** To add to every machine's keys. */
   publicKeys: pulumi.Output<string[]>;
@@ -22,8 +29,8 @@ export interface Login {
 }
 
 /** Whatever logs in waits for the key, and so for the check of the SSH agent. */
-export function createLogin(context: ClusterContext, given?: pulumi.Input<string>): Login {
-  const login = loginKeys(context, given);
+export function createLogin(context: ClusterContext, { sshPrivateKey, sshPort }: SshAccess): Login {
+  const login = { ...loginKeys(context, sshPrivateKey), port: sshPort };
   const usable = checked(mayAsk() ? agentProblems() : [], (problems) => refuse(context.subject, problems));
   return { ...login, privateKey: pulumi.all([login.privateKey, usable]).apply(([key]) => key) };
 }

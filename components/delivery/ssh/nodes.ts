@@ -53,6 +53,7 @@ export function nodePreparer(
       settings: nodeSettings(roster.settings, pool, pool.os.architecture ?? platform.architecture ?? "amd64"),
       servable: pulumi.all(pool.snippetLists.map((list) => servedSnippets(subject, list))),
       keys: login.publicKeys,
+      sshPort: login.port,
       locate,
     };
     ofPools.set(pool, parts);
@@ -64,6 +65,7 @@ interface PoolParts {
   settings: pulumi.Output<NodeSettings>;
   servable: pulumi.Output<Snippet[][]>;
   keys: pulumi.Output<string[]>;
+  sshPort?: number;
   locate?: pulumi.Output<ScriptLocator>;
 }
 
@@ -72,16 +74,22 @@ function prepareNode<Machine extends Member>(
   { settings: spec, shared }: Roster,
   machine: Machine,
   platform: PlatformNode,
-  { locate, ...parts }: PoolParts,
+  { locate, sshPort, ...parts }: PoolParts,
 ): PreparedNode<Machine> {
   const { pool, own } = machine;
   const { nodeName, reinstall = 0, snippets: platformSnippets = [] } = platform;
   const worker = pool.role === "worker" ? { pool: pool.name, drainTimeoutSeconds: pool.drainSeconds } : undefined;
   const ownServable = isEmptyList(own.snippets) ? [] : servedSnippets(subject, machine.snippetLists.at(-1)!);
-  const known = pulumi.output({ ...parts, ownSnippets: own.snippets, ownServable, part: platform.part });
-  const both = known.apply(({ settings: ofPool, ownSnippets, servable, ownServable, keys, part }) => {
+  const known = pulumi.output({
+    ...parts,
+    ownSnippets: own.snippets,
+    ownLabels: own.labels,
+    ownServable,
+    part: platform.part,
+  });
+  const both = known.apply(({ settings: ofPool, ownSnippets, ownLabels, servable, ownServable, keys, part }) => {
     const sshKeys = [...new Set([...keys, ...ofPool.sshKeys])];
-    const settings = { ...ofPool, sshKeys, labels: { ...ofPool.labels, ...own.labels } };
+    const settings = { ...ofPool, sshKeys, labels: { ...ofPool.labels, ...ownLabels } };
     const served = [...platformSnippets, ...servable.flat(), ...ownServable];
     const hardware = [nodeName, worker === undefined, platform.hardware];
     const common = {
@@ -90,6 +98,7 @@ function prepareNode<Machine extends Member>(
       installation: machineId(usersConfig([], served), hardware),
       reinstall,
       firewall: platform.firewall,
+      sshPort,
       part,
       worker,
     };

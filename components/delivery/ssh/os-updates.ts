@@ -1,4 +1,4 @@
-// Brings each machine to its `os.version`: the controllers in the rollout's order, and then one worker after another.
+// Brings each machine to its `os.version`: the controllers in the rollout's order, and then the workers, pool by pool.
 import * as pulumi from "@pulumi/pulumi";
 import { allOf, type DependsOn } from "../../engine/internals";
 import { childName } from "../../engine/naming";
@@ -6,6 +6,7 @@ import { once } from "../../engine/ordering";
 import type { Target } from "../../rollout/state";
 import { isController, type Member } from "../../spec/roster";
 import type { TurnTaker } from "../turns";
+import { inLanes } from "./lanes";
 import { pinnedVersion } from "./reports";
 import { type Host, type Steps, sudo } from "./steps";
 
@@ -51,7 +52,11 @@ export function updateOs({ steps, targets, peersOf, roll }: OsUpdateArgs, first:
       },
     }));
   if (controllers.length > 0) roll(controllers);
-  return pinned
-    .filter(({ target }) => !isController(target.machine))
-    .reduce((previous, { target, osVersion }) => [update(target, osVersion, previous)], [...first, ...updated]);
+  const workers = pinned.filter(({ target }) => !isController(target.machine));
+  return inLanes(
+    workers,
+    ({ target }) => target.machine,
+    [...first, ...updated],
+    ({ target, osVersion }, earlier) => update(target, osVersion, earlier),
+  ).last;
 }

@@ -21,7 +21,29 @@ export const REPORT_COMMAND = [
   `cat /etc/os-release ${FILES.installation}`,
   `grep -s ^ETCD_INITIAL_CLUSTER_TOKEN= ${FILES.etcdEnv}`,
   `echo PATHS=$(sudo find ${FILES.facts} ${FOLDERS.etcdVolume} -maxdepth 3 -path '*/set-aside' -prune -o -print 2>/dev/null)`,
+  "echo NOW=$(date +%s)",
 ].join("; ");
+
+/** With what the last update left there and, from a controller, the cluster's workers. */
+export const PREVIEW_COMMAND = [
+  "record=$(sudo base64 --wrap=0 /var/lib/lokomotive/summary.json 2>/dev/null)",
+  `workers=$(timeout 20 ${sudo("list-workers")} 2>/dev/null)`,
+  REPORT_COMMAND,
+  "echo RECORD=$record",
+  "echo WORKERS=$workers",
+].join("; ");
+
+/** Certificates are not valid before they are made, so a clock that is behind by more refuses new ones. */
+const MOST_SKEW_SECONDS = 120;
+
+/** @param time The machine's, in seconds. */
+export function clockWarnings(path: string, time: number | undefined, now: number): Problem[] {
+  const skew = (time ?? NaN) - now / 1000;
+  const length =
+    Math.abs(skew) < 7200 ? `${Math.round(Math.abs(skew) / 60)} minutes` : `${Math.round(Math.abs(skew) / 3600)} hours`;
+  const message = `has a clock ${length} ${skew < 0 ? "behind" : "ahead of"} this machine's, and may refuse certificates and tokens. Give timeServers that it can reach`;
+  return when(Math.abs(skew) > MOST_SKEW_SECONDS, path, message);
+}
 
 const volumeState = z.object({
   requests: z.record(z.string(), z.string()).optional(),
@@ -38,6 +60,11 @@ export interface MachineReport extends Observation {
   /** Those that exist of its facts, its member's permits, and the folders in which 0.2.0 recorded requests. */
   paths?: string[];
   volume?: z.output<typeof volumeState>;
+  /** Its clock, in seconds. */
+  time?: number;
+  /** These two only for a preview. */
+  record?: string;
+  workers?: string[];
 }
 
 export function readReport(name: string, { error, output }: Answer): MachineReport {
@@ -53,6 +80,9 @@ export function readReport(name: string, { error, output }: Answer): MachineRepo
     installation: facts.INSTALLATION,
     reinstall: facts.REINSTALL === undefined ? undefined : Number(facts.REINSTALL),
     clusterId: facts.ETCD_INITIAL_CLUSTER_TOKEN,
+    ...(facts.NOW && { time: Number(facts.NOW) }),
+    ...(facts.RECORD && { record: Buffer.from(facts.RECORD, "base64").toString() }),
+    ...(facts.WORKERS && { workers: facts.WORKERS.split(" ") }),
     paths,
     volume: /^{.*}$/.test(lines[0]) ? volumeState.parse(JSON.parse(lines[0])) : undefined,
   };

@@ -58,6 +58,7 @@ export class Steps {
   ): sdk.remote.Command {
     const connection = {
       host: on.host,
+      port: this.login.port,
       user: LOGIN_USER,
       privateKey: this.login.privateKey,
       hostKey: on.machine.own.hostKey,

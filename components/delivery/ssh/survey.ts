@@ -6,13 +6,16 @@ import { valueIfKnown } from "../../engine/internals";
 import type { UpdateScope } from "../../engine/update-scope";
 import type { Problem } from "../../input/problems";
 import { readAsset } from "../../node/files";
+import type { Member } from "../../spec/roster";
 import { base64 } from "../../text";
 import type { ReportSource } from "../turns";
 import { ask, mayAsk, type Reach } from "./ask";
 import type { Login } from "./login";
 import {
+  clockWarnings,
   type MachineReport,
   machineWarnings,
+  PREVIEW_COMMAND,
   readingOf,
   readReport,
   REPORT_COMMAND,
@@ -27,8 +30,8 @@ const SILENT_SECONDS = 60;
 const SICK_SECONDS = 120;
 const FIRST_LOOK_SECONDS = 10;
 
-export function reachOf(targets: Host[], { privateKey }: Login): pulumi.Output<Reach[]> {
-  return pulumi.output(targets.map(({ host, machine }) => ({ host, privateKey, hostKey: machine.own.hostKey })));
+export function reachOf(targets: Host[], { privateKey, port }: Login): pulumi.Output<Reach[]> {
+  return pulumi.output(targets.map(({ host, machine }) => ({ host, port, privateKey, hostKey: machine.own.hostKey })));
 }
 
 async function inBatches<T, U>(
@@ -46,17 +49,40 @@ async function inBatches<T, U>(
 }
 
 /** By name. Under Pulumi's mocks no machine is asked. */
-async function askAll(targets: Host[], reaches: Reach[]): Promise<Record<string, MachineReport>> {
+async function askAll(
+  targets: Host[],
+  reaches: Reach[],
+  { command = REPORT_COMMAND, warnOn }: { command?: string; warnOn?: pulumi.Resource } = {},
+): Promise<Record<string, MachineReport>> {
   const reports = await inBatches(reaches, async (reach, index) => {
-    const { name } = targets[index].machine;
-    return [name, mayAsk() ? readReport(name, await ask(reach, REPORT_COMMAND)) : {}] as const;
+    const { machine } = targets[index];
+    const report: MachineReport = mayAsk() ? readReport(machine.name, await ask(reach, command)) : {};
+    if (warnOn) warnOfClock(machine, report.time, warnOn);
+    return [machine.name, report] as const;
   });
   return Object.fromEntries(reports);
 }
 
+const hasWrongClock = new WeakSet<Member>();
+
+/** Once for each machine, however often it is asked. */
+function warnOfClock(machine: Member, time: number | undefined, resource: pulumi.Resource): void {
+  const warnings = hasWrongClock.has(machine) ? [] : clockWarnings(machine.path, time, Date.now());
+  if (warnings.length === 0) return;
+  hasWrongClock.add(machine);
+  warn(warnings, resource);
+}
+
 /** @param gate Nothing is asked until it is known. */
-export function reportsOf(targets: Host[], login: Login, gate?: unknown): pulumi.Output<Record<string, MachineReport>> {
-  return pulumi.unsecret(checked([reachOf(targets, login), gate] as const, ([reaches]) => askAll(targets, reaches)));
+export function reportsOf(
+  targets: Host[],
+  login: Login,
+  gate?: unknown,
+  options?: Parameters<typeof askAll>[2],
+): pulumi.Output<Record<string, MachineReport>> {
+  return pulumi.unsecret(
+    checked([reachOf(targets, login), gate] as const, ([reaches]) => askAll(targets, reaches, options)),
+  );
 }
 
 export interface SourceArgs {
@@ -67,18 +93,19 @@ export interface SourceArgs {
   restorePermit?: pulumi.CustomResource;
   /** Nothing is asked until it is known. */
   gate: unknown;
+  parent: pulumi.Resource;
 }
 
 /** The rollout's view of the controllers. */
 export function reportSource(
   controllers: Host[],
   login: Login,
-  { subject, restorePermit, ...pending }: SourceArgs,
+  { subject, restorePermit, parent, ...pending }: SourceArgs,
 ): pulumi.Output<ReportSource> {
   return pulumi
     .output({ ...pending, reaches: reachOf(controllers, login) })
     .apply(({ reaches, clusterId, restoreFrom }): ReportSource => async () => {
-      const reports = await askAll(controllers, reaches);
+      const reports = await askAll(controllers, reaches, { warnOn: parent });
       refuse(subject, strangers(clusterId, reports));
       if (!restoreFrom || !restorePermit) return readingOf(reports);
       const isNew = (await valueIfKnown(restorePermit.id)) === undefined;
@@ -104,9 +131,15 @@ export async function checkBackup(
 }
 
 /** @param exists Unknown while the cluster has not been created. */
-export function previewMachines(targets: Host[], login: Login, exists: unknown, resource: pulumi.Resource): void {
+export function previewMachines(
+  targets: Host[],
+  login: Login,
+  exists: unknown,
+  resource: pulumi.Resource,
+): ReturnType<typeof reportsOf> {
+  const found = reportsOf(targets, login, exists, { command: PREVIEW_COMMAND, warnOn: resource });
   const installations = targets.map(({ served }) => served.installation);
-  checked([reportsOf(targets, login, exists), installations] as const, ([reports, wanted]) => {
+  checked([found, installations] as const, ([reports, wanted]) => {
     const surveyed = targets.map(({ machine }, index) => ({
       machine,
       installation: wanted[index],
@@ -114,6 +147,7 @@ export function previewMachines(targets: Host[], login: Login, exists: unknown, 
     }));
     warn(machineWarnings(surveyed), resource);
   });
+  return found;
 }
 
 /** Undefined once the machine is ready. */

@@ -5,7 +5,6 @@ import { checkMerged } from "./rules";
 import { escapePath, UNIT_DIRECTORY, unitPaths } from "./units";
 
 const ETCD_DIRECTORY = "/var/lib/etcd";
-const RUNTIME_UNITS = ["containerd.service", "docker.service", "docker.socket"];
 
 /** What the cluster itself puts on a node: its files and drop-ins, and the units that it needs running. */
 interface Ours {
@@ -61,7 +60,7 @@ function* unitClashes(config: IgnitionConfig, ours: Ours): Generator<string> {
     if (ours.units.includes(name) && contents !== undefined) {
       yield `${name} is the cluster's own unit and cannot be replaced; change it with "dropins"`;
     }
-    if ((ours.units.includes(name) && (mask || enabled === false)) || (RUNTIME_UNITS.includes(name) && mask)) {
+    if (ours.units.includes(name) && (mask || enabled === false)) {
       yield `${name} cannot be ${mask ? "masked" : "disabled"}: the node needs it`;
     }
     for (const dropin of dropins) {

@@ -8,6 +8,7 @@ import { PORTS } from "../../versions";
 import { CLUSTER_TAG } from "./build";
 import { tlsOnlyPolicy } from "./iam/documents";
 import { workerPolicy } from "./iam/node-roles";
+import type { PlatformManifests } from "../../bootkube/manifests";
 import { awsManifests } from "./manifests";
 import type { AwsContext } from "./spec/args";
 import type { AwsPool, AwsRoster, AwsSpec } from "./spec/schema";
@@ -40,6 +41,8 @@ function attachmentsOf({ path, policyArns, securityGroupIds }: AwsPool): Eventua
   ];
 }
 
+export const standInAddOns = (aws: AwsSpec): PlatformManifests => awsManifests(aws.ebsCsiDriver ? DRIVER : undefined);
+
 export function awsFacts({ pools }: AwsRoster, aws: AwsSpec): PlatformFacts {
   const { bucket } = aws;
   return {
@@ -52,7 +55,7 @@ export function awsFacts({ pools }: AwsRoster, aws: AwsSpec): PlatformFacts {
     ],
     bucketPolicy: bucket === undefined ? tlsOnlyPolicy(`arn:aws:s3:::${BUCKET}`) : undefined,
     workerPolicy: workerPolicy(LOCATION, BUCKET, "pool", "group"),
-    manifests: awsManifests(aws.ebsCsiDriver ? DRIVER : undefined),
+    manifests: standInAddOns(aws),
   };
 }
 

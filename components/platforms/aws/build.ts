@@ -1,6 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { ClusterContext } from "../../control-plane/context";
 import { type ClusterResources, createControlPlane } from "../../control-plane/control-plane";
+import { removedPools } from "../../delivery/bucket/records";
 import { splitStore } from "../../delivery/bucket/store";
 import { childName, component } from "../../engine/naming";
 import { after } from "../../engine/ordering";
@@ -29,7 +30,7 @@ export function buildAws(
   aws: AwsSpec,
   givenVpc: Vpc | undefined,
 ): ClusterResources<AwsOutputs> {
-  const { name, spec, roster, clusterId, childOptions } = cluster;
+  const { name, spec, roster, clusterId, summary, childOptions } = cluster;
   const { deletionProtection } = spec;
   const marks = { [CLUSTER_TAG]: spec.clusterName };
   const tags = mergedTags(spec.tags, marks);
@@ -81,11 +82,14 @@ export function buildAws(
   const files = Object.fromEntries(
     names.map((controller) => [controller, pulumi.deferredOutput<Record<string, string>>()]),
   );
+  const { dns, ebsCsiDriver, serviceAccountRoles } = aws;
+  summary.addCauses("controller", { aws: { dns, ebsCsiDriver, serviceAccountRoles } });
   const controllerPool = component("ControllerPool", name, childOptions);
   const controllers = createControllers(
     name,
     {
       subject: cluster.subject,
+      summary,
       roster,
       aws: { ...context, securityGroupId: network.securityGroups.controllers },
       kmsKeyArn: store.kmsKeyArn,
@@ -143,9 +147,18 @@ export function buildAws(
     const poolName = childName(name, pool.name);
     // The config itself is secret, so these inputs are what makes an edit readable in a preview.
     const parent = component("WorkerPool", poolName, childOptions, pool.given);
-    const inputs = { subject: `The worker pool "${poolName}"`, roster, pool, join, context: join.aws, protect: false };
+    const inputs = {
+      subject: `The worker pool "${poolName}"`,
+      roster,
+      pool,
+      join,
+      context: join.aws,
+      summary,
+      protect: false,
+    };
     return { name: pool.name, parent, ...createWorkers(poolName, inputs, parent) };
   });
+  summary.addRemoved(removedPools(store.bucket, poolNames, store));
   const byName = Object.fromEntries(pools.map((pool) => [pool.name, pool]));
 
   return {

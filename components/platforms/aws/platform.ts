@@ -2,7 +2,7 @@ import { checked, refuse, warn } from "../../engine/failure";
 import { lookedUp } from "../../engine/look-up";
 import { when } from "../../input/problems";
 import type { Platform } from "../platform";
-import { awsFacts } from "./audit";
+import { awsFacts, standInAddOns } from "./audit";
 import { buildAws, zonesIn } from "./build";
 import { lookUpLocation } from "./common/context";
 import { readAccount } from "./given-account";
@@ -46,6 +46,7 @@ const preflight: Platform<AwsRoster, AwsSpec, AwsOutputs>["preflight"] = (roster
       zones: newZones.apply((zones) => (givenVpc ? "" : zones.join(","))),
       natZones: newZones.apply((zones) => String(zones.length)),
     },
+    directHosts: givenVpc?.ranges ?? [aws.vpcCidr ?? AWS_DEFAULTS.vpcCidr],
     facts: { ...awsFacts(roster, aws), zoneCount: (givenVpc?.zones ?? newZones).apply((zones) => zones.length) },
     check: (recorded) =>
       checked({ recorded, survey, givenZones: givenVpc?.zones, dnsName: account.dnsName }, (known) => {
@@ -66,5 +67,6 @@ export const awsPlatform: Platform<AwsRoster, AwsSpec, AwsOutputs> = {
   workers: awsWorkerFields,
   reads: ["os.imageId", "os.copyImage", "downloads.ecrCredentialProvider"],
   check: checkAws,
+  addOns: (_, aws) => standInAddOns(aws),
   preflight,
 };

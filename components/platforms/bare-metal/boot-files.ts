@@ -2,6 +2,7 @@
 import { IGNITION_VERSION, type IgnitionConfig, mergeIgnition } from "../../ignition";
 import { ignitionFile } from "../../node/config";
 import { plainFile, readAsset, script, scriptPath } from "../../node/files";
+import { timeFiles } from "../../node/host";
 import type { ScriptLocator } from "../../node/plan";
 import type { Snippet } from "../../node/settings";
 import { usersConfig } from "../../node/snippet-parts";
@@ -24,6 +25,7 @@ export interface Installation {
 export interface InstallerContents {
   nodeConfig: string;
   sshKeys: string[];
+  timeServers?: string[];
   snippets: Snippet[];
   /** The private CAs that the node will trust. */
   trustedCertificates: string[];
@@ -116,6 +118,7 @@ export function installerConfig(installation: Installation, contents: InstallerC
     plainFile(INSTALLER_ENV, environment),
     plainFile(NODE_CONFIG, nodeConfig),
     ...networkFiles(machine),
+    ...timeFiles(contents.timeServers ?? []),
   ];
   const units = [
     ...trust.units.map((unit) => ({ name: unit.name, enabled: true, contents: unit.contents })),

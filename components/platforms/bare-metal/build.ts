@@ -23,7 +23,9 @@ export function buildBareMetal(
   const { assetStore, apiEndpoint, virtualIp } = metal;
   const bootUrl = pulumi.output(metal.bootUrl);
   const store = assetStore && new PublicStore(name, assetStore, assetStore.url ?? bootUrl, childOptions);
-  const login = createLogin(context, metal.sshPrivateKey);
+  const login = createLogin(context, metal);
+  const { privateCidrs, sshAllowedCidrs, apiAllowedCidrs } = metal;
+  context.summary.addCauses("all", { bareMetal: { privateCidrs, sshAllowedCidrs, apiAllowedCidrs } });
   const prepare = nodePreparer(context, login, store?.locate);
   const targets = roster.members.map((machine) => {
     const node = prepare(machine, bareMetalNode(machine, metal));

@@ -4,12 +4,14 @@ import { checkMachines, checkPrivateAddress, repeats } from "../../delivery/ssh/
 import { hasCredentials } from "../../delivery/ssh/served-proxy";
 import { checkPrograms, checkSnippets, parseSnippet } from "../../ignition/snippets";
 import { combine, type Findings, type Problem, when } from "../../input/problems";
+import { kernelArgumentFault } from "../../node/needs";
 import type { Snippet } from "../../node/settings";
 import { clusterRanges, overlapProblems } from "../../spec/checks/network";
 import { plainPart } from "../../spec/read";
 import { knownTexts } from "../../spec/resolve";
 import { isController } from "../../spec/roster";
 import type { SettingsSpec } from "../../spec/schema/cluster";
+import { checkAddresses } from "./address-checks";
 import { INSTALLER_OWN } from "./boot-files";
 import { installationOf, installerSnippetsAt } from "./installer";
 import { type BareMetalSpec, type MetalMachine, type MetalRoster, SMALLEST_DISK } from "./schema";
@@ -176,13 +178,17 @@ export function checkBareMetal(roster: MetalRoster, metal: BareMetalSpec): Findi
       `${apiEndpoint} is the worker ${owner?.name}. Give a controller's`,
     ),
     ...checkFirewall(spec, metal, machines),
+    ...checkAddresses(spec, metal, machines),
+    ...metal.kernelArgs.flatMap((one) =>
+      when(kernelArgumentFault(one), "bareMetal.kernelArgs", `${one} ${kernelArgumentFault(one)}`),
+    ),
   ];
   const warnings = when(
     owner && machines.filter(isController).length > 1,
     "bareMetal.apiEndpoint",
     `${apiEndpoint} is ${owner?.name} alone, so workers lose the API with it. Set bareMetal.virtualIp, or use a load balancer`,
   );
-  const common = checkMachines(roster, "bareMetal", metal.sshPrivateKey);
+  const common = checkMachines(roster, "bareMetal", metal);
   return combine(
     { problems, warnings },
     common,

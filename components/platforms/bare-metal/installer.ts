@@ -69,10 +69,11 @@ export function installerOf(
   const config = pulumi.output(pending).apply(({ bootUrl, given, nodeConfig, locate, ...known }) => {
     const scriptUrl = locate as ScriptLocator | undefined;
     const proxy = servedProxy(given, scriptUrl ? [bootUrl, scriptUrl("common.sh")!] : [bootUrl]);
-    const { sshKeys, snippets, trustedCertificates } = known.served.settings;
+    const { sshKeys, snippets, trustedCertificates, timeServers } = known.served.settings;
     return installerConfig(installation, {
       nodeConfig,
       sshKeys,
+      timeServers,
       trustedCertificates: [...trustedCertificates, ...certificatesIn(usersConfig([], snippets))],
       snippets: [...ignitionProxy(proxy, spec.network), ...known.snippets, ...known.own],
       proxyEnvironment: proxyEnvironment(proxy, spec.network),

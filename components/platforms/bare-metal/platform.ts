@@ -3,6 +3,7 @@ import { firewallOpenings, type PlatformFacts } from "../../audit/platform-facts
 import { allServedSnippets } from "../../delivery/ssh/served-snippets";
 import { isEmptyList } from "../../spec/resolve";
 import { isController } from "../../spec/roster";
+import { PORTS } from "../../versions";
 import type { Platform } from "../platform";
 import type { BareMetalOutputs } from "./args";
 import { buildBareMetal } from "./build";
@@ -13,10 +14,17 @@ import {
   bareMetalPoolFields,
   bareMetalSchema,
   type BareMetalSpec,
+  type MetalMachine,
   type MetalRoster,
 } from "./schema";
 
 const isPublic = (address?: string): boolean => address !== undefined && ipaddr.parse(address).range() === "unicast";
+
+/** Not its address alone, or a new machine would change every other's config. */
+function networkOf({ own: { address, network } }: MetalMachine): string {
+  const length = network?.prefixLength ?? 24;
+  return `${ipaddr.IPv4.networkAddressFromCIDR(`${address}/${length}`)}/${length}`;
+}
 
 function factsOf(subject: string, roster: MetalRoster, metal: BareMetalSpec): PlatformFacts {
   const unfiltered = roster.members.some(({ own }) => isPublic(own.address)) ? ["0.0.0.0/0"] : [];
@@ -47,7 +55,9 @@ export const bareMetalPlatform: Platform<MetalRoster, BareMetalSpec, BareMetalOu
         .join(", "),
       "bareMetal.apiEndpoint": metal.apiEndpoint,
       "bareMetal.virtualIp": metal.virtualIp ?? "unset",
+      "bareMetal.sshPort": String(metal.sshPort ?? PORTS.ssh),
     },
+    directHosts: [metal.apiEndpoint, ...(metal.privateCidrs ?? roster.members.map(networkOf))],
     facts: factsOf(subject, roster, metal),
     build: (context) => buildBareMetal(context, metal),
   }),

@@ -68,7 +68,10 @@ const kernelArg = is.text(
       throw new is.Invalid("is set by the boot script", "Remove it");
     // In YAML's brackets, isolcpus=0,1 is two entries.
     if (/^\d[^=]*$/.test(clean))
-      throw new is.Invalid("is not a kernel argument", "If it is part of the one before, put that in quotes, comma and all");
+      throw new is.Invalid(
+        "is not a kernel argument",
+        "If it is part of the one before, put that in quotes, comma and all",
+      );
     return /^\w[\w.,:=+/@%-]*$/.test(clean) ? clean : undefined;
   },
 );

@@ -27,7 +27,7 @@ export function buildEquinixMetal(
   const { projectId, metro, assetStore, cloudControllerManager: manager } = metal;
   const { privateCidrs, sshAllowedCidrs, apiAllowedCidrs } = metal;
   const store = assetStore && new PublicStore(name, assetStore, assetStore.url ?? "", childOptions);
-  const login = createLogin(context, metal.sshPrivateKey);
+  const login = createLogin(context, metal);
   const reserved = metal.apiEndpoint
     ? undefined
     : shielded(
@@ -38,6 +38,7 @@ export function buildEquinixMetal(
       );
 
   const firewall = { privateCidrs, sshAllowedCidrs, apiAllowedCidrs };
+  context.summary.addCauses("all", { equinixMetal: { sshAllowedCidrs, apiAllowedCidrs } });
   const prepare = nodePreparer(context, login, store?.locate);
   const targets = roster.members.map((machine) => {
     const part = pulumi

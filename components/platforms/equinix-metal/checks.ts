@@ -50,6 +50,6 @@ export function checkEquinixMetal(roster: EquinixRoster, metal: EquinixMetalSpec
       `${JSON.stringify(metal.sshAllowedCidrs)} would lock Pulumi out. Include the IPv4 address that it connects from`,
     ),
   ];
-  const common = checkMachines(roster, "equinixMetal", metal.sshPrivateKey);
+  const common = checkMachines(roster, "equinixMetal", metal);
   return combine({ problems, warnings: [{ path: "equinixMetal", message: CLOSED }] }, common);
 }

@@ -1,5 +1,7 @@
 import { firewallOpenings } from "../../audit/platform-facts";
+import type { PlatformManifests } from "../../bootkube/manifests";
 import { allServedSnippets } from "../../delivery/ssh/served-snippets";
+import { PORTS } from "../../versions";
 import type { Platform } from "../platform";
 import type { EquinixMetalOutputs } from "./args";
 import { buildEquinixMetal } from "./build";
@@ -13,6 +15,9 @@ import {
   type EquinixRoster,
 } from "./schema";
 
+const addOns = (roster: EquinixRoster, metal: EquinixMetalSpec): PlatformManifests | undefined =>
+  metal.cloudControllerManager && equinixManifests(roster.settings, "");
+
 export const equinixMetalPlatform: Platform<EquinixRoster, EquinixMetalSpec, EquinixMetalOutputs> = {
   name: "equinixMetal",
   settings: equinixMetalSchema,
@@ -20,18 +25,20 @@ export const equinixMetalPlatform: Platform<EquinixRoster, EquinixMetalSpec, Equ
   workers: equinixPoolFields,
   machine: equinixMachineFields,
   check: checkEquinixMetal,
+  addOns,
   preflight: (roster, metal, { subject }) => ({
     fixed: {
       controllers: roster.controllerNames.join(", "),
       "equinixMetal.projectId": metal.projectId,
       "equinixMetal.metro": metal.metro,
+      "equinixMetal.sshPort": String(metal.sshPort ?? PORTS.ssh),
       "equinixMetal.apiEndpoint": metal.apiEndpoint ?? "unset",
       "equinixMetal.cloudControllerManager": metal.cloudControllerManager ? "set" : "unset",
     },
     facts: {
       openings: firewallOpenings("equinixMetal", metal, ["0.0.0.0/0", "::/0"]),
       hasFirewall: true,
-      manifests: metal.cloudControllerManager && equinixManifests(roster.settings, ""),
+      manifests: addOns(roster, metal),
       served: allServedSnippets(subject, roster),
     },
     build: (context) => buildEquinixMetal(context, metal),

@@ -1,6 +1,7 @@
 import { checkEtcdFlags } from "../../etcd/flags";
 import { defragmentsSafely, NEWEST_ETCD_MINOR, versionInTag } from "../../etcd/versions";
-import { type Findings, type Problem, when } from "../../input/problems";
+import { combine, type Findings, type Problem, when } from "../../input/problems";
+import { checkKnownFlag, knownFlags } from "../../node/known-flags";
 import { survivorIn } from "../../node/restores";
 import { minorOf } from "../../versions";
 import { plainPart } from "../read";
@@ -28,14 +29,20 @@ export function checkEtcd(roster: Roster): Findings {
   const { version, extraArgs } = roster.shared.etcd;
   const minor = version === undefined ? 0 : minorOf(version);
   const tagged = versionInTag(roster.settings.images.etcd ?? "");
-  return {
+  const refused = checkEtcdFlags(extraArgs, minor);
+  const known = refused.length > 0 ? [] : Object.entries(extraArgs);
+  // Its help leaves some flags out.
+  const ofFlags = known.map(([flag, value]) =>
+    checkKnownFlag(`etcd.extraArgs.${flag}`, "etcd", { ...knownFlags("etcd", minor), isExact: false }, flag, value),
+  );
+  return combine(...ofFlags, {
     problems: [
       ...when(
         tagged !== undefined && tagged !== version,
         "etcd.version",
         `is ${version}, but images.etcd is of ${tagged}. Make them agree, or give only one`,
       ),
-      ...checkEtcdFlags(extraArgs, minor),
+      ...refused,
       ...checkRejoins(roster),
       ...checkSurvivor(roster),
     ],
@@ -51,5 +58,5 @@ export function checkEtcd(roster: Roster): Findings {
         `${version} can be corrupted by defragmentation under load, so it is defragmented only once it is full. Upgrade to 3.5.23, 3.6.5 or a later patch`,
       ),
     ],
-  };
+  });
 }

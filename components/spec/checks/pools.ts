@@ -4,7 +4,7 @@ import { checkKubeletSettings, checkMergedKubeletConfig } from "../../kubelet";
 import { kubeletConfiguration } from "../../node/kubelet";
 import { FOLDERS, minorOf, NEWEST_MINOR } from "../../versions";
 import type { Roster } from "../roster";
-import { checkNetwork } from "./network";
+import { checkNetwork, checkOutsideCluster, siteAddresses } from "./network";
 import { checkOs } from "./os";
 
 function checkKubelets({ settings, pools }: Roster): Findings {
@@ -48,7 +48,14 @@ export function checkPools(roster: Roster): Findings {
     `${spec.kubernetesVersion} is newer than 1.${NEWEST_MINOR}, the newest that this package knows. Check its flags and images`,
   );
   return combine(
-    { problems: [...checkNetwork(spec.network), ...checkCredentialProviders(roster)], warnings },
+    {
+      problems: [
+        ...checkNetwork(spec.network),
+        ...checkOutsideCluster(spec.network, siteAddresses(spec)),
+        ...checkCredentialProviders(roster),
+      ],
+      warnings,
+    },
     checkOs(roster),
     checkKubelets(roster),
   );

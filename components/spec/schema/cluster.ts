@@ -15,7 +15,10 @@ const kubernetesVersion = is.text(is.kubernetesVersionText, (clean) => {
   throw new is.Invalid("is not supported", `Give 1.${OLDEST_MINOR} or a later 1.x, such as "${EXAMPLE_VERSION}"`);
 });
 
-const namespace = is.matching(/^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/, "a namespace: lower-case letters, digits and dashes");
+const namespace = is.matching(
+  /^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/,
+  "a namespace: lower-case letters, digits and dashes",
+);
 
 const imageFields = Object.fromEntries(
   [...Object.keys(defaultImages(EXAMPLE_VERSION)), "pause"].map((name) => [name, node.imageReference.optional()]),

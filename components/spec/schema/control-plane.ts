@@ -63,7 +63,9 @@ export const controlPlaneFields = {
       replicas: is.integer(1, 100).default(2),
       upstreams: nameServers.optional(),
       zones: input(is.map(is.dnsName, nameServers, 100)).optional(),
-      extraConfig: input(is.document.pipe(is.text("Corefile text", (clean) => clean) as z.ZodType<string, string>)).optional(),
+      extraConfig: input(
+        is.document.pipe(is.text("Corefile text", (clean) => clean) as z.ZodType<string, string>),
+      ).optional(),
     } satisfies is.FieldsOf<CoreDnsArgs>)
     .prefault({}),
   oidc: is

@@ -28,7 +28,10 @@ const hostPath = is.text("a folder's absolute path, with no colon, comma or quot
   if (!/^\/[^\p{Cc}:,"]*$/u.test(clean)) return undefined;
   const folder = posix.resolve(clean);
   if (!wouldHideImage(folder)) return folder;
-  throw new is.Invalid("would hide the kubelet's own programs or settings", "Give a folder of your own, such as /storage");
+  throw new is.Invalid(
+    "would hide the kubelet's own programs or settings",
+    "Give a folder of your own, such as /storage",
+  );
 });
 
 export const nodeDefaults = {

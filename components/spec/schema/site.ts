@@ -3,7 +3,14 @@ import type { z } from "zod";
 import { fault, report } from "../../input/faults";
 import * as is from "../../input/fields";
 import { certificateBundle } from "../../input/pem";
-import type { ArchitectureDownloads, DownloadArgs, DownloadsArgs, ProxyArgs, RegistryCredentialsArgs, SiteSettings } from "../args/site";
+import type {
+  ArchitectureDownloads,
+  DownloadArgs,
+  DownloadsArgs,
+  ProxyArgs,
+  RegistryCredentialsArgs,
+  SiteSettings,
+} from "../args/site";
 import { input, secretInput } from "./outputs";
 
 const HOST = String.raw`(?:[a-z0-9](?:[a-z0-9.-]*[a-z0-9])?|\[[0-9a-f:]+\])(?::\d{1,5})?`;

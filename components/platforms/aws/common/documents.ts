@@ -1,6 +1,7 @@
 // The documents that AWS nodes fetch.
 import { toIgnition } from "../../../node/config";
 import type { EtcdOrders } from "../../../node/etcd-member";
+import { askingForRoles } from "../../../node/kubelet";
 import { buildNode } from "../../../node/model";
 import { machineId, toPlan } from "../../../node/plan";
 import { controllerRole, type WorkerJoin, workerRole } from "../../../node/roles";
@@ -50,7 +51,8 @@ export interface AwsWorkerNode extends AwsNode {
 }
 
 export function renderWorker({ facts, shared, settings, join, group, hardware }: AwsWorkerNode): string {
-  const node = buildNode(shared, settings, workerRole(shared, join), awsWorker(facts, join.pool, group));
+  const labelled = { ...settings, labels: askingForRoles(settings.labels) };
+  const node = buildNode(shared, labelled, workerRole(shared, join), awsWorker(facts, join.pool, group));
   const locate = scriptsIn(facts.bucket);
   return toIgnition(node, toPlan(node, machineId(node.users, hardware), locate), locate);
 }

@@ -12,7 +12,7 @@ import {
 } from "../../../delivery/bucket/layout";
 import type { EtcdMember, Keeper } from "../../../node/etcd-member";
 import { type NodePart, script, scriptPath, undisturbedUnit, unit, WRAPPERS } from "../../../node/files";
-import { applierFiles, type ScriptLocator } from "../../../node/plan";
+import { applierPart, type ScriptLocator } from "../../../node/plan";
 import { backupIn, restoreRequest } from "../../../node/restores";
 import type { Location } from "./context";
 
@@ -47,14 +47,16 @@ function awsPart({ clusterId, bucket, location }: AwsFacts, own: Omit<NodePart, 
 }
 
 export function awsController(facts: AwsFacts, name: string, machine: string): NodePart {
+  const applier = applierPart(true);
+  const timers = ["plan-poller", "worker-roles"].flatMap((timer) => [`${timer}.service`, `${timer}.timer`]);
   return awsPart(facts, {
     environment: {
       HEARTBEAT_KEY: heartbeatKey(name),
       MEMBER_KEY: memberKey(name),
       PLAN_KEY: controllerKeys(name, machine).plan,
     },
-    files: [...applierFiles(true), script("poll-plan")],
-    units: [undisturbedUnit("plan-poller.service"), undisturbedUnit("plan-poller.timer")],
+    files: [...applier.files, script("poll-plan"), script("label-workers")],
+    units: [...applier.units, ...timers.map(undisturbedUnit)],
   });
 }
 

@@ -1,6 +1,7 @@
 // The resources of a `ControllerPool`.
 import * as pulumi from "@pulumi/pulumi";
-import { controllerKeys, s3Url } from "../../../delivery/bucket/layout";
+import { controllerKeys, controllerRecordKey, s3Url } from "../../../delivery/bucket/layout";
+import { keepRecord } from "../../../delivery/bucket/records";
 import { MachinePreviews } from "../../../delivery/machine-previews";
 import { checked, refuse } from "../../../engine/failure";
 import { childName } from "../../../engine/naming";
@@ -10,6 +11,7 @@ import { pointerTo } from "../../../node/config";
 import { machineId } from "../../../node/plan";
 import { usersConfig } from "../../../node/snippet-parts";
 import { etcdOrders, mergedTags, nodeSettings } from "../../../spec/resolve";
+import type { PreviewSummary } from "../../../summary/preview-summary";
 import { mapValues } from "../../../text";
 import { cloudName, lookUpLocation } from "../common/context";
 import { renderController } from "../common/documents";
@@ -28,6 +30,7 @@ export interface ControllerPoolInputs extends AwsControllerPoolArgs {
   subject: string;
   roster: AwsRoster;
   earlierRestores?: pulumi.Input<string[]>;
+  summary: PreviewSummary;
   /** No controller changes before it resolves. */
   checks?: unknown;
 }
@@ -150,6 +153,12 @@ export function createControllers(
         "is replaced": machine,
         "restarts as": instanceType,
       });
+      const node = { roster, pool, member: controller, salt: previews.salt };
+      const now = args.summary.recordOf(node, { machine, instanceType }, documents.plan);
+      const place = { bucket, key: controllerRecordKey(controller), record: now.whole };
+      const before = keepRecord(child, place, { parent, dependsOn: launched.attachment });
+      const state = { exists: volumeId, instance: launched.instanceId, report: lastReport };
+      args.summary.addMachine({ name: controller, pool, now, before, ...state });
       return launched;
     };
     return {
@@ -164,6 +173,7 @@ export function createControllers(
   const canLaunch = requireImage(subject, { clusterId, image, controllers }, parent);
   const skipHealthChecks = args.unsafeSkipControllerHealthChecks ?? false;
   const turns = updateControllers(name, { subject, roster, controllers, bucket, skipHealthChecks }, parent);
+  args.summary.restoresIf(turns.isRestore);
   if (restore) permitRestore(name, restore, parent, turns.restoreMayBegin);
   return {
     ...turns,

@@ -2,7 +2,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import * as random from "@pulumi/random";
 import { BucketReader } from "../../../delivery/bucket/reader";
-import { type ReportSource, takeTurns, type TurnTaker } from "../../../delivery/turns";
+import { isRestore, type ReportSource, takeTurns, type TurnTaker } from "../../../delivery/turns";
 import { checked, failure } from "../../../engine/failure";
 import { valueIfKnown } from "../../../engine/internals";
 import { childName } from "../../../engine/naming";
@@ -29,6 +29,7 @@ export interface ControllerTurns {
   instanceIds: Record<string, pulumi.Output<string>>;
   restoreMayBegin: pulumi.Output<pulumi.Resource[]>;
   workersMayChange: pulumi.Output<boolean>;
+  isRestore: pulumi.Output<boolean>;
   /** Resolves when every controller is ready or, without `waitForReady`, has had its turn. False if nobody waited. */
   ready: pulumi.Output<boolean>;
 }
@@ -94,5 +95,5 @@ export function updateControllers(pool: string, args: ControllerTurnsArgs, paren
     }
     return isWhole;
   });
-  return { instanceIds, restoreMayBegin, workersMayChange, ready };
+  return { instanceIds, restoreMayBegin, workersMayChange, isRestore: before.apply(isRestore), ready };
 }

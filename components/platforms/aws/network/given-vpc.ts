@@ -40,6 +40,7 @@ async function natAddressesOf(vpcId: string, parent: pulumi.Resource): Promise<s
 export interface GivenVpc extends Vpc {
   /** The nodes' zones, in the order in which controllers take them. */
   zones: pulumi.Output<string[]>;
+  ranges: pulumi.Output<string[]>;
 }
 
 export function readVpc(subject: string, spec: AwsSpec, network: NetworkSettings, parent: pulumi.Resource): GivenVpc {
@@ -87,6 +88,7 @@ export function readVpc(subject: string, spec: AwsSpec, network: NetworkSettings
       internal: idsOf(internal),
       external: idsOf(external),
       natAddresses,
+      ranges: [...ranges],
       zones: internal.map((subnet) => subnet.availabilityZone),
     };
   });
@@ -97,5 +99,6 @@ export function readVpc(subject: string, spec: AwsSpec, network: NetworkSettings
     balancerSubnetIds: (internal) => (internal ? vpcFacts.internal : vpcFacts.external),
     natAddresses: vpcFacts.natAddresses,
     zones: vpcFacts.zones,
+    ranges: vpcFacts.ranges,
   };
 }

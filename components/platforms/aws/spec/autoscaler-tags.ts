@@ -7,7 +7,11 @@ const PREFIX = "k8s.io/cluster-autoscaler";
 /** Flatcar's other partitions, and the file system's own needs, rounded up. */
 const UNUSABLE_GIB = 8;
 
-export function autoscalerTags(clusterId: string, pool: AwsWorkers): Record<string, string> {
+export function autoscalerTags(
+  clusterId: string,
+  pool: AwsWorkers,
+  labels: Record<string, string>,
+): Record<string, string> {
   if (pool.minSize === undefined) return {};
   const discovery = { [`${PREFIX}/enabled`]: "true", [`${PREFIX}/${clusterId}`]: "owned" };
   if (pool.minSize > 0) return discovery;
@@ -15,7 +19,7 @@ export function autoscalerTags(clusterId: string, pool: AwsWorkers): Record<stri
   const isHard = (effect: string): number => Number(effect !== "PreferNoSchedule");
   const taints = pool.taints.toSorted((a, b) => isHard(a.effect) - isHard(b.effect));
   const template = [
-    ...Object.entries({ ...pool.labels, [LABELS.pool]: pool.name }).map(([key, value]) => [`label/${key}`, value]),
+    ...Object.entries({ ...labels, [LABELS.pool]: pool.name }).map(([key, value]) => [`label/${key}`, value]),
     ...taints.map(({ key, value = "", effect }) => [`taint/${key}`, `${value}:${effect}`]),
     ["resources/ephemeral-storage", `${(pool.diskSize ?? AWS_DEFAULTS.diskSize) - UNUSABLE_GIB}Gi`],
   ];

@@ -1,7 +1,8 @@
 // What AWS would refuse, or build wrongly, only in combination.
+import { prefixLength } from "../../../addresses";
 import { MOST_TAGS } from "../../../input/node-fields";
 import { combine, type Findings, type Problem, when } from "../../../input/problems";
-import { checkCapacity, clusterRanges, overlapProblems } from "../../../spec/checks/network";
+import { checkCapacity, checkClients, clusterRanges, overlapProblems } from "../../../spec/checks/network";
 import { plainPart } from "../../../spec/read";
 import type { SettingsSpec } from "../../../spec/schema/cluster";
 import { architectureOf, isNitro, isTiny } from "./instance-types";
@@ -88,10 +89,11 @@ function checkControllers({ controllers, controllerNames: names }: AwsRoster): P
   ];
 }
 
-function checkSettings({ backups, restoreFrom, apiServer }: SettingsSpec): Problem[] {
+function checkSettings({ backups, restoreFrom, apiServer, network }: SettingsSpec): Problem[] {
   const from = plainPart(restoreFrom);
   return [
     ...when(backups.store, "backups.store", "is for clusters off AWS. Remove it: backups go to aws.backupBucket"),
+    ...when((network.mtu ?? 0) > 9001, "network.mtu", `${network.mtu} is more than a VPC carries. Give 9001 at most`),
     ...when(from?.startsWith("/"), "restoreFrom", `"${from}" is a path. On AWS, give s3://bucket/key`),
     ...when(
       apiServer.extraArgs["tls-min-version"] === "VersionTLS13",
@@ -124,10 +126,28 @@ export function checkAwsPools(roster: AwsRoster): Findings {
   return { problems, warnings: [...warnings, ...pools.flatMap(poolQuotaWarnings)] };
 }
 
-function checkOwnVpc(spec: SettingsSpec, aws: AwsSpec): Problem[] {
-  const zones = aws.availabilityZones;
+function checkOwnVpc({ settings: spec, workers, controllerNames }: AwsRoster, aws: AwsSpec): Problem[] {
+  const { availabilityZones: zones, vpcCidr = AWS_DEFAULTS.vpcCidr } = aws;
+  // Each zone's subnet is an eighth of the VPC, and AWS keeps five of its addresses.
+  const inZone = 2 ** (29 - prefixLength(vpcCidr)) - 5;
+  const inOurSubnets = workers.filter(({ subnetIds }) => subnetIds === undefined);
+  const nodes = inOurSubnets.reduce((sum, pool) => sum + poolSize(pool).maxSize, controllerNames.length);
+  const room = inZone * (zones?.length ?? 3);
   return [
-    ...overlapProblems({ name: "aws.vpcCidr", cidr: aws.vpcCidr ?? AWS_DEFAULTS.vpcCidr }, clusterRanges(spec.network)),
+    ...when(
+      nodes > room,
+      "aws.vpcCidr",
+      `${vpcCidr} has room for ${room} nodes, but the cluster may have ${nodes}. Give a wider range`,
+    ),
+    ...inOurSubnets.flatMap((pool) => {
+      const [size, own] = [poolSize(pool).maxSize, inZone * (pool.availabilityZones?.length ?? Infinity)];
+      return when(
+        size > own,
+        `${pool.path}.availabilityZones`,
+        `have room for ${own} nodes, but the pool may have ${size}. Give more zones`,
+      );
+    }),
+    ...overlapProblems({ name: "aws.vpcCidr", cidr: vpcCidr }, clusterRanges(spec.network)),
     ...when(
       zones && zones.length < 2,
       "aws.availabilityZones",
@@ -164,11 +184,20 @@ function checkGivenVpc(aws: AwsSpec): Problem[] {
 }
 
 export function checkAws(roster: AwsRoster, aws: AwsSpec): Findings {
+  const { network, apiServer } = roster.settings;
+  const nodePorts = apiServer.extraArgs["service-node-port-range"] ?? "30000-32767";
+  const closedPorts = when(
+    aws.nodePortAllowedCidrs.length > 0 && nodePorts !== "30000-32767",
+    "aws.nodePortAllowedCidrs",
+    `opens 30000-32767, but service-node-port-range is ${nodePorts}. Open the rest in a group of a pool's securityGroupIds`,
+  );
   return combine(checkAwsPools(roster), {
-    warnings: targetQuotaWarnings(roster, aws),
+    warnings: [...targetQuotaWarnings(roster, aws), ...closedPorts],
     problems: [
-      ...(aws.vpcId === undefined ? checkOwnVpc(roster.settings, aws) : checkGivenVpc(aws)),
+      ...(aws.vpcId === undefined ? checkOwnVpc(roster, aws) : checkGivenVpc(aws)),
       ...checkIngress(roster, aws),
+      ...checkClients(network, "aws.sshAllowedCidrs", aws.sshAllowedCidrs),
+      ...checkClients(network, "aws.nodePortAllowedCidrs", aws.nodePortAllowedCidrs),
       ...when(
         aws.ebsCsiDriver && aws.serviceAccountRoles === false,
         "aws.serviceAccountRoles",

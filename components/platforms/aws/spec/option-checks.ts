@@ -1,6 +1,7 @@
 // What AWS would refuse among disks, Spot, placement and ingress.
 import { type Problem, when } from "../../../input/problems";
 import { plainPart } from "../../../spec/read";
+import { knownEntries } from "../../../spec/resolve";
 import type { SettingsSpec } from "../../../spec/schema/cluster";
 import { autoscalerTags } from "./autoscaler-tags";
 import { GP3_BASELINE, poolArchitecture, poolSize } from "./pool-shape";
@@ -81,7 +82,11 @@ const MOST_GROUP_TAGS = 46;
 
 export function checkAutoscalerTags(spec: SettingsSpec, pool: AwsWorkers): Problem[] {
   const path = `${pool.path}.minSize`;
-  const keys = Object.keys({ ...autoscalerTags("id", pool), ...plainPart(spec.tags), ...plainPart(pool.tags) });
+  const keys = Object.keys({
+    ...autoscalerTags("id", pool, knownEntries(pool.labels)),
+    ...plainPart(spec.tags),
+    ...plainPart(pool.tags),
+  });
   const long = keys.find((key) => key.length > 128);
   const why = "0 has the autoscaler learn each label and taint from a tag";
   return [

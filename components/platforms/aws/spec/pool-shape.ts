@@ -21,4 +21,10 @@ export function poolSize({ count = 1, minSize, maxSize }: AwsWorkers): { minSize
   return { minSize: minSize ?? count, maxSize: maxSize ?? count };
 }
 
+/** The share of a pool that an instance refresh replaces at once. AWS takes a whole percentage, and rounds its result up. */
+export function surgePercentage(pool: AwsWorkers): number {
+  if (pool.maxUnavailable === undefined) return 10;
+  return Math.min(100, Math.max(1, Math.floor((100 * pool.maxUnavailable) / Math.max(1, poolSize(pool).maxSize))));
+}
+
 export const GP3_BASELINE = { iops: 3000, throughput: 125 };

@@ -96,29 +96,37 @@ export const awsWorkerFields = {
 /** The provider's settings, which people look for here. */
 const explainKey: is.Explain = (key, known, value) =>
   ["region", "profile"].includes(key) && value !== undefined
-    ? fault("is a setting of the AWS provider", `Remove it, and run: pulumi config set aws:${key} <${key}>`, { code: "unknown-key", at: [key], depth: 1, ...is.HIDDEN })
+    ? fault("is a setting of the AWS provider", `Remove it, and run: pulumi config set aws:${key} <${key}>`, {
+        code: "unknown-key",
+        at: [key],
+        depth: 1,
+        ...is.HIDDEN,
+      })
     : is.unknownArgument(key, known, value);
 
-export const awsSchema = is.section({
-  vpcCidr: is.cidr(16, 21, " for a VPC with a balancer's subnet in each zone").optional(),
-  availabilityZones: zones,
-  singleNatGateway: is.flag.optional(),
-  vpcId: input(id("vpc")).optional(),
-  privateSubnetIds: subnetIds,
-  publicSubnetIds: subnetIds,
-  internalApi: is.flag.default(false),
-  apiAllowedCidrs: allowedCidrs,
-  sshAllowedCidrs: is.list(is.sourceRange, 40).transform(unique).default([]),
-  nodePortAllowedCidrs: is.list(is.sourceRange, 20).transform(unique).default([]),
-  dns: is.section({ zoneId: input(zoneId), name: input(is.dnsName) } satisfies is.FieldsOf<AwsDnsArgs>).optional(),
-  ingress: ingress.optional(),
-  // With a dot in the name, S3's certificate would not cover the host that nodes call.
-  bucket: input(is.lowerCase(/^[a-z0-9][a-z0-9-]{1,61}[a-z0-9]$/, "a bucket's bare name, without dots")).optional(),
-  kmsKeyArn: input(keyArn).optional(),
-  permissionsBoundary: input(policyArn).optional(),
-  serviceAccountRoles: is.flag.optional(),
-  ebsCsiDriver: is.flag.default(false),
-} satisfies is.FieldsOf<AwsArgs>, explainKey);
+export const awsSchema = is.section(
+  {
+    vpcCidr: is.cidr(16, 21, " for a VPC with a balancer's subnet in each zone").optional(),
+    availabilityZones: zones,
+    singleNatGateway: is.flag.optional(),
+    vpcId: input(id("vpc")).optional(),
+    privateSubnetIds: subnetIds,
+    publicSubnetIds: subnetIds,
+    internalApi: is.flag.default(false),
+    apiAllowedCidrs: allowedCidrs,
+    sshAllowedCidrs: is.list(is.sourceRange, 40).transform(unique).default([]),
+    nodePortAllowedCidrs: is.list(is.sourceRange, 20).transform(unique).default([]),
+    dns: is.section({ zoneId: input(zoneId), name: input(is.dnsName) } satisfies is.FieldsOf<AwsDnsArgs>).optional(),
+    ingress: ingress.optional(),
+    // With a dot in the name, S3's certificate would not cover the host that nodes call.
+    bucket: input(is.lowerCase(/^[a-z0-9][a-z0-9-]{1,61}[a-z0-9]$/, "a bucket's bare name, without dots")).optional(),
+    kmsKeyArn: input(keyArn).optional(),
+    permissionsBoundary: input(policyArn).optional(),
+    serviceAccountRoles: is.flag.optional(),
+    ebsCsiDriver: is.flag.default(false),
+  } satisfies is.FieldsOf<AwsArgs>,
+  explainKey,
+);
 
 export type AwsSpec = z.output<typeof awsSchema>;
 export type AwsControllers = Controllers & SpecOf<typeof awsControllerFields>;

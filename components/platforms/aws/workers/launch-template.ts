@@ -27,6 +27,8 @@ export interface LaunchTemplateArgs {
 export interface TemplateVersion {
   id: pulumi.Output<string>;
   version: pulumi.Output<number>;
+  /** Changes with every version. Unlike that, it is known in a preview. */
+  hash: pulumi.Output<string>;
 }
 
 /** Each new version of it replaces the pool's workers. */
@@ -65,5 +67,9 @@ export function createLaunchTemplate(
     { name: cloudName, description, ...machine, tagSpecifications, tags },
     { ...opts, dependsOn: allOf(opts.dependsOn, updates.start(machineHash, opts)) },
   );
-  return { id: template.id, version: template.latestVersion };
+  return {
+    id: template.id,
+    version: template.latestVersion,
+    hash: pulumi.unsecret(pulumi.output([machineHash, description]).apply(fingerprint)),
+  };
 }

@@ -13,6 +13,7 @@ export interface WantedPool {
   name: string;
   group: string;
   minSize: number;
+  maxSize: number;
   timeoutMs: number;
   drainMs: number;
 }
@@ -66,13 +67,17 @@ function describeWorker(id: string, report: Heartbeat | undefined): string {
     : `${id} ${describeStage(report)}`;
 }
 
-export function isPoolDone({ minSize }: WantedPool, { current, outdated, controller }: PoolView): boolean {
-  return outdated.length === 0 && current.filter((id) => controller?.readyNodes.includes(id)).length >= minSize;
+export function isPoolDone({ minSize, maxSize }: WantedPool, { current, outdated, controller }: PoolView): boolean {
+  return (
+    outdated.length === 0 &&
+    current.length <= maxSize &&
+    current.filter((id) => controller?.readyNodes.includes(id)).length >= minSize
+  );
 }
 
 export async function waitForPool(pool: WantedPool, look: () => Promise<PoolView>, clock: Clock): Promise<void> {
   let deadline = 0;
-  let fewestOutdated = Infinity;
+  let fewestLeaving = Infinity;
   let mostReady = 0;
   let firstHeartbeat: string | undefined;
   for (;;) {
@@ -80,36 +85,50 @@ export async function waitForPool(pool: WantedPool, look: () => Promise<PoolView
     const { current, outdated, controller, reports } = view;
     const waiting = current.filter((id) => !controller?.readyNodes.includes(id));
     const ready = current.length - waiting.length;
-    const summary = `${ready} of ${pool.minSize} workers ready${outdated.length > 0 ? `, ${outdated.length} still to replace` : ""}`;
+    // One that is draining still runs.
+    const surplus = Math.max(0, current.length - pool.maxSize);
+    const summary = [
+      `${Math.min(ready, pool.maxSize)} of ${pool.minSize} workers ready`,
+      ...(outdated.length > 0 ? [`${outdated.length} still to replace`] : []),
+      ...(surplus > 0 ? [`${surplus} still to drain`] : []),
+    ].join(", ");
     const named = waiting.slice(0, MOST_NAMED);
-    clock.show([summary, ...named.map((id) => `${id}: ${reports[id]?.stage ?? "no report yet"}`)].join(", "));
+    const error = named.map((id) => reports[id]?.error).find(Boolean);
+    clock.show([summary, ...named.map((id) => `${id}: ${reports[id]?.stage ?? "no report yet"}`)].join(", "), error);
     if (isPoolDone(pool, view)) return;
 
     // A large pool takes long to roll, so each worker that comes or goes earns the next one its own time.
-    if (outdated.length < fewestOutdated || ready > mostReady) deadline = clock.now() + pool.timeoutMs;
-    fewestOutdated = Math.min(fewestOutdated, outdated.length);
+    const leaving = outdated.length + surplus;
+    if (leaving < fewestLeaving || ready > mostReady) deadline = clock.now() + pool.timeoutMs;
+    fewestLeaving = Math.min(fewestLeaving, leaving);
     mostReady = Math.max(mostReady, ready);
-    const mayBeDraining = ready > 0 && waiting.length === 0 && outdated.length > 0;
+    const mayBeDraining = surplus > 0 || (ready > 0 && waiting.length === 0 && outdated.length > 0);
     // What was read before this gate began may be about the refresh before this one.
     firstHeartbeat ??= controller?.time;
     const refreshes = controller?.refreshes;
     const isNews = refreshes && firstHeartbeat && Date.parse(refreshes.time) > Date.parse(firstHeartbeat) + 30_000;
     const refresh = isNews && outdated.length > 0 ? refreshes.groups[pool.group] : undefined;
     const hasEnded = refresh !== undefined && ENDED_BADLY.includes(refresh.status);
+    const isStuck = named.some((id) => reports[id]?.isStuck);
 
-    if (hasEnded || clock.now() >= deadline + (mayBeDraining ? pool.drainMs : 0)) {
+    if (hasEnded || isStuck || clock.now() >= deadline + (mayBeDraining ? pool.drainMs : 0)) {
       const causes = named.map((id) => describeWorker(id, reports[id]));
       if (hasEnded) {
         causes.push(
           `its instance refresh ended as ${refresh.status} (${refresh.reason}). Revert the edit, or raise the pool's revision to try again`,
         );
-      } else if (current.length < pool.minSize) {
+      } else if (current.length < pool.minSize && !isStuck) {
         causes.push(
           `the group has launched ${current.length}. See why: aws autoscaling describe-scaling-activities --auto-scaling-group-name ${pool.group}`,
         );
       } else if (causes.length === 0) {
+        const staying =
+          outdated.length > 0
+            ? `${outdated.slice(0, MOST_NAMED).join(", ")} of the old settings`
+            : `${surplus} too many`;
+        const command = outdated.length > 0 ? "describe-instance-refreshes" : "describe-scaling-activities";
         causes.push(
-          `${outdated.slice(0, MOST_NAMED).join(", ")} of the old settings did not go. See why: aws autoscaling describe-instance-refreshes --auto-scaling-group-name ${pool.group}`,
+          `${staying} did not go. See why: aws autoscaling ${command} --auto-scaling-group-name ${pool.group}`,
         );
       }
       throw failure(

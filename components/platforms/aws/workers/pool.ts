@@ -1,7 +1,8 @@
 // The resources of a `WorkerPool`.
 import * as pulumi from "@pulumi/pulumi";
 import type { CommonJoin } from "../../../control-plane/join";
-import { poolConfigKey, s3Url } from "../../../delivery/bucket/layout";
+import { poolConfigKey, poolRecordKey, s3Url } from "../../../delivery/bucket/layout";
+import { keepRecord } from "../../../delivery/bucket/records";
 import { objectAt } from "../../../delivery/bucket/store";
 import { MachinePreviews } from "../../../delivery/machine-previews";
 import { childName } from "../../../engine/naming";
@@ -10,6 +11,7 @@ import { aws } from "../../../engine/sdks";
 import { pointerTo } from "../../../node/config";
 import { mergedTags, nodeSettings } from "../../../spec/resolve";
 import type { Roster } from "../../../spec/roster";
+import type { PreviewSummary } from "../../../summary/preview-summary";
 import { sha512 } from "../../../text";
 import { LABELS } from "../../../versions";
 import { cloudName, lookUpLocation } from "../common/context";
@@ -18,7 +20,7 @@ import { pinImage } from "../common/image";
 import { createNodeRole, roleExtras, workerPolicy } from "../iam/node-roles";
 import { ownSubnets } from "../network/subnets";
 import type { AwsContext } from "../spec/args";
-import { instanceTypesOf, poolArchitecture, poolSize } from "../spec/pool-shape";
+import { instanceTypesOf, poolArchitecture, poolSize, surgePercentage } from "../spec/pool-shape";
 import type { AwsWorkers } from "../spec/schema";
 import { createLaunchTemplate } from "./launch-template";
 import { PoolUpdates } from "./pool-updates";
@@ -32,6 +34,7 @@ export interface WorkerPoolInputs {
   join: CommonJoin;
   context: AwsContext;
   protect: boolean;
+  summary: PreviewSummary;
   /** No config is published before it resolves. */
   checks?: unknown;
 }
@@ -98,7 +101,21 @@ export function createWorkers(name: string, args: WorkerPoolInputs, parent: pulu
     parent,
   );
   updates.finish(group);
-  new MachinePreviews(name, parent).pool(name, config, template.version, group);
+  const previews = new MachinePreviews(name, parent);
+  previews.pool(name, config, template.hash, group);
+  const size = poolSize(pool);
+  const isStandalone = !join.poolNames.includes(poolName);
+  const now = args.summary.recordOf(
+    { roster, pool, salt: previews.salt },
+    { hash: template.hash, ...size, isStandalone },
+  );
+  const before = keepRecord(
+    name,
+    { bucket, key: poolRecordKey(poolName), record: now.whole },
+    { parent, dependsOn: group },
+  );
+  const atOnce = Math.ceil((size.maxSize * surgePercentage(pool)) / 100);
+  args.summary.addPool({ path: pool.path, size, atOnce, exists: group.id, version: template.version, now, before });
 
   const gated = {
     spec,

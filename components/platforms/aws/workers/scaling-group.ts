@@ -9,7 +9,7 @@ import { forEachArn } from "../common/attachments";
 import { named, owned } from "../common/context";
 import type { AwsContext } from "../spec/args";
 import { autoscalerTags } from "../spec/autoscaler-tags";
-import { poolSize } from "../spec/pool-shape";
+import { poolSize, surgePercentage } from "../spec/pool-shape";
 import type { AwsWorkers } from "../spec/schema";
 import type { TemplateVersion } from "./launch-template";
 
@@ -48,8 +48,9 @@ function groupTags({
   pool,
   tags,
 }: ScalingGroupArgs): pulumi.Output<{ key: string; value: string; propagateAtLaunch: boolean }[]> {
-  return pulumi.all([owned(named(tags, cloudName), clusterId), clusterId]).apply(([shared, id]) =>
-    sortedEntries({ ...autoscalerTags(id, pool), ...shared }).map(([key, value]) => ({
+  const labels = pulumi.output(pool.minSize === 0 ? pool.labels : {}) as Tags;
+  return pulumi.all([owned(named(tags, cloudName), clusterId), clusterId, labels]).apply(([shared, id, known]) =>
+    sortedEntries({ ...autoscalerTags(id, pool, known), ...shared }).map(([key, value]) => ({
       key,
       value,
       propagateAtLaunch: key in shared,
@@ -93,8 +94,14 @@ export function createScalingGroup(
       // Launches before it terminates. The launch hook holds each step until the new Node is Ready.
       instanceRefresh: {
         strategy: "Rolling",
-        preferences: { minHealthyPercentage: 100, maxHealthyPercentage: 110, instanceWarmup: "0" },
+        preferences: {
+          minHealthyPercentage: 100,
+          maxHealthyPercentage: 100 + surgePercentage(pool),
+          instanceWarmup: "0",
+        },
       },
+      // It would end busy workers after each of the autoscaler's scale-downs.
+      suspendedProcesses: pool.minSize === undefined ? undefined : ["AZRebalance"],
       initialLifecycleHooks: hooks,
       // The pool's gate waits instead, and can say what is wrong.
       waitForCapacityTimeout: "0",

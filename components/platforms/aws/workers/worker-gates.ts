@@ -45,7 +45,7 @@ export function gateWorkers(name: string, args: WorkerGateArgs, parent: pulumi.R
       const wanted = {
         name: pool.name,
         group: known.actual.name,
-        minSize: size.minSize,
+        ...size,
         timeoutMs: seconds(spec.readyTimeout) * 1000,
         drainMs: pool.drainSeconds * 1000,
       };
