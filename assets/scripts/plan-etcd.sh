@@ -46,10 +46,12 @@ peer_serves() {
 
 # The rules of components/rollout/upgrades.ts, for an update that could not ask this node first.
 refuse_forbidden_versions() {
-  local step follows
+  local step follows is_final=true
   step=$(($(minor_of "$version") - $(minor_of "$served")))
-  ((step == 0 || step == 1)) || { ((step > 0)) && peer_serves "$(minor_of "$version")"; } ||
-    give_up true "cannot move Kubernetes from $served to $version: upgrade one minor version at a time, and never downgrade"
+  # A peer may yet come to serve it.
+  if ((step > 1)) && [[ -n $(plan '.requireHealthy[]') ]]; then is_final=false; fi
+  ((step == 0 || step == 1)) || { ((step > 1)) && peer_serves "$(minor_of "$version")"; } ||
+    give_up $is_final "cannot move Kubernetes from $served to $version: upgrade one minor version at a time, and never downgrade"
   [[ $etcd_version != "$served_etcd" ]] || return 0
   follows=$(plan .etcd.follows)
   (($(minor_of "$etcd_version") >= $(minor_of "$served_etcd"))) ||

@@ -73,10 +73,15 @@ describe("the rollout, in seeded histories", () => {
   const duringFirstBoot = {
     "an earlier update's plan breaks a controller in the middle of the next": ["bad plan", "upgrade", "replace one"],
     "controllers have come to serve two minor versions apart": ["upgrade", "upgrade"],
+    "one has refused that version before a peer served it": ["upgrade", "upgrade", "crash"],
   };
   for (const [name, edits] of Object.entries(duringFirstBoot)) {
     it(`finishes in one update when ${name}`, () => {
-      const events = edits.map((what, index) => ({ afterSeconds: index === edits.length - 1 ? 10 : 0, what, node: 0 }));
+      const events = edits.map((what, index) => ({
+        afterSeconds: index === edits.findLastIndex((each) => each !== "crash") ? 10 : 0,
+        what,
+        node: 0,
+      }));
       const history = { controllers: 3, delivery: "bucket", isNew: true, waitForReady: false, events };
       return simulate({ numRuns: 1, examples: [[history]] });
     });

@@ -242,7 +242,9 @@ export class World {
     if (isRestore) this.onRestore(node, plan.restore);
     const step = plan.minor - (node.servedMinor ?? plan.minor);
     const catchesUp = step > 0 && this.nodes.some((peer) => peer.isServing && peer.config.minor === plan.minor);
-    const wrongVersion = step !== 0 && step !== 1 && !catchesUp && { final: true, error: "wrong version" };
+    const wrongVersion = step !== 0 &&
+      step !== 1 &&
+      !catchesUp && { final: step < 0 || this.nodes.length === 1, error: "wrong version" };
     const sickPeer = this.isHeldByPeers(node) && { final: false, error: "a peer is unhealthy" };
     const refusal = !isRestore && (node.refuses || wrongVersion || sickPeer);
     if (refusal) return !(node.failure = { hash, ...refusal });
