@@ -77,7 +77,7 @@ export class RenderedControlPlane {
   }
 
   async run(command: string[], input?: string): Promise<string> {
-    const volumes = this.volumes(["/etc", "/opt", "/var"]);
+    const volumes = this.volumes(["/etc", "/opt", "/var", "/run/lokomotive"]);
     const { failed, all, stdout } = await this.host.container(command, { volumes, input, env: { HOME: "/var/home" } });
     if (failed) throw new Error(all);
     return stdout;
