@@ -54,7 +54,7 @@ describe("manifests, on a real control plane", () => {
     await plane.startStaticPod("kube-apiserver");
     await plane.startStaticPod("kube-controller-manager");
   });
-  after(() => plane?.host.remove());
+  after(() => plane?.host.stop());
 
   it("deletes what has left them, but for what holds data, is marked as kept or is another's now @ci", async () => {
     const kept = configMap("kept", {}, { labels: { "pulumi-lokomotive/kept": "true" } });
