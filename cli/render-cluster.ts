@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import type * as pulumi from "@pulumi/pulumi";
 import { type BootkubeAssets, LokomotiveCluster, type LokomotiveClusterArgs } from "../components";
 import { parseCluster } from "../components/cluster/parse";
@@ -60,6 +61,8 @@ export async function renderTo(name: string, args: object, rendering: Rendering)
   for (const batch of batchesOf(args, roster, rendering.workersInBatch)) {
     const [cloud, tree] = [new ImaginedCloud(givenBy(spec)), new ResourceTree()];
     const folders = await warningOnce(warned, () => runComponent(name, batch, sameKeys(cloud), tree));
+    // Lets a signal's handler run: the mocks never leave the queue of promises.
+    await setImmediate();
     rendering.inspect?.(cloud.resources.map(tree.place));
     for (const [file, content] of Object.entries(renderedFiles(cloud.resources, folders))) {
       if (!written.has(file)) rendering.append(file, content);

@@ -103,7 +103,7 @@ function inPlaceActions(before: UpdateRecord | undefined, after: Wanted, state: 
       "SETS ITS etcd DATA ASIDE, and rejoins as a new member",
       true,
     ),
-    ...(reboots ? action(true, "reboots, since a changed file is read only at boot") : restartActions(effects, state)),
+    ...(reboots ? action(true, "reboots, since this change of its files takes effect only at boot") : restartActions(effects, state)),
     ...action(effects.includes(ADD_ONS), "applies the add-ons"),
     ...(effects.includes(MANIFESTS) ? objectActions(before.objects, after.objects) : []),
   ];
@@ -175,7 +175,7 @@ export function poolChange(
   const isFixed = [old, size].every(({ minSize, maxSize }) => minSize === maxSize);
   const isResized = old.minSize !== size.minSize || old.maxSize !== size.maxSize;
   const resize = `from ${workersOf(old)} to ${workersOf(size)}`;
-  const loss = isFixed ? `DRAINS AND ENDS ${old.maxSize - size.maxSize}` : "DRAINS AND ENDS any above that";
+  const loss = isFixed ? `DRAINS AND TERMINATES ${old.maxSize - size.maxSize}` : "DRAINS AND TERMINATES any above that";
   const sizeArguments = isFixed
     ? ["count"]
     : (["minSize", "maxSize"] as const).filter((name) => old[name] !== size[name]);
@@ -185,7 +185,7 @@ export function poolChange(
       ...action(isResized && size.maxSize >= old.maxSize, `goes ${resize}`),
       ...action(
         isReplaced,
-        `replaces its ${workersOf(kept)}, ${atOnce} at a time. Each is drained once a new one is Ready`,
+        kept.maxSize === 1 ? "replaces its worker, which is drained once the new one is Ready" : `replaces its ${workersOf(kept)}, ${atOnce} at a time. Each is drained once a new one is Ready`,
       ),
     ],
     because: [
@@ -197,7 +197,7 @@ export function poolChange(
 
 export function removalChange({ size, names = [] }: Removal): Change {
   const text = size
-    ? `IS DELETED, which drains and ends its ${workersOf(size)}`
+    ? `IS DELETED, which drains and terminates its ${workersOf(size)}`
     : `DRAINS AND REMOVES ${listed(names)}`;
   return { actions: action(true, text, true), because: [] };
 }

@@ -12,7 +12,7 @@ describe("a lone controller on bare metal", () => {
       controllers: { machines: { ctl } },
     });
     cluster.stack = await cluster.createStack("cluster");
-    const broken = { etcd: { extraArgs: { "heartbeat-interval": "never" } }, readyTimeout: "30s" };
+    const broken = { etcd: { extraArgs: { "only-the-node-knows": "this" } }, readyTimeout: "30s" };
     const { output } = await cluster.with(broken, () => cluster.up({ expectFailure: true }));
     assert.match(output, /ctl is at the stage "etcd"/);
 

@@ -1,9 +1,12 @@
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { render } from "../../cli/render";
+import { bareMetal, machine } from "./metal/support";
 
 const ROOT = path.join(__dirname, "../..");
 const EXAMPLE = path.join(ROOT, "examples/cluster.yaml");
@@ -23,6 +26,34 @@ describe("pulumi-lokomotive render", () => {
     writeFileSync(at(name), content);
     return at(name);
   };
+
+  it("prints its version, and explains one of Pulumi's own files and a list that is far too long", async () => {
+    assert.equal(command("--version").stdout.trim(), JSON.parse(readFileSync(`${ROOT}/package.json`, "utf8")).version);
+    await assert.rejects(render(write("Pulumi.prod.yaml", "config:\n  a:b: c\n"), at("none")), /is one of Pulumi's own files/);
+    await assert.rejects(render(write("long.yaml", `${LEAST}sshKeys: [${"a,".repeat(1e6)}]`), at("none")), /too many values/);
+    await assert.rejects(render(write("name.yaml", 'name: "a/b"\nkubernetesVersion: "1.36.2"\naws:'), at("none")), /- name: "a\/b"/);
+  });
+
+  it("writes through a link to the folder that is served", async () => {
+    write("served/index.html", "mine");
+    mkdirSync(at("linked"));
+    symlinkSync(at("served"), at("linked/boot"));
+    for (let run = 0; run < 2; run++) {
+      rmSync(at("served/boot.ipxe"), { force: true });
+      await render(path.join(ROOT, "examples/bare-metal.yaml"), at("linked"));
+      assert.ok(["boot.ipxe", "index.html"].every((name) => list("served").includes(name)));
+    }
+  });
+
+  it("leaves no key behind when it is interrupted", async () => {
+    const machines = Array.from({ length: 120 }, (_, index) => [`w${index}`, machine(index + 20, { mac: `52:54:00:00:01:${(index + 16).toString(16)}` })]);
+    const file = write("large.json", JSON.stringify({ name: "large", ...bareMetal({ workerPools: { a: { machines: Object.fromEntries(machines) } } }) }));
+    const child = spawn(process.execPath, ["--import", "tsx", "cli/main.ts", "render", file, "--out", at("cut")], { cwd: ROOT, stdio: "ignore" });
+    const exited = once(child, "exit");
+    while (!existsSync(at("cut")) && child.exitCode === null) await setTimeout(20);
+    child.kill("SIGINT");
+    assert.deepEqual([(await exited)[0], existsSync(at("cut"))], [130, false]);
+  });
 
   it("writes every file of the example, and replaces only its own on a second run", async () => {
     const { status, stdout, stderr } = command("render", EXAMPLE, "--out", at("out"));

@@ -24,6 +24,7 @@ export class Update {
   readonly resources = [];
   readonly calls = [];
   readonly warnings: string[] = [];
+  readonly notes: string[] = [];
   result;
   error?: Error;
 
@@ -140,6 +141,8 @@ export class MockStack {
     Error.stackTraceLimit = 0;
     process.removeAllListeners("unhandledRejection");
     console.warn = (line) => update.warnings.push(line.replace("warning: [runtime] ", ""));
+    const { log } = console;
+    console.log = (line) => update.notes.push(String(line).replace("info: [runtime] ", ""));
     try {
       update.result = await runMocked(mocks, watchedProgram, preview);
     } catch (error) {
@@ -151,7 +154,7 @@ export class MockStack {
         for (let turn = 0; turn < 20; turn++) await setImmediate();
       }
     }
-    [console.warn, Error.stackTraceLimit] = [warn, frames];
+    [console.warn, console.log, Error.stackTraceLimit] = [warn, log, frames];
     process.removeAllListeners("unhandledRejection");
     listeners.forEach((listener) => process.on("unhandledRejection", listener));
     return update;
