@@ -1,5 +1,5 @@
 // The arguments that can change a node, each under the path by which the user knows it.
-import { formatLocation, isPlainObject, type Location, words } from "../input/shape";
+import { formatLocation, isPlainObject, words } from "../input/shape";
 import { PACKAGE_VERSION } from "../package";
 import type { Member, Pool, Roster } from "../spec/roster";
 
@@ -20,20 +20,20 @@ const IMAGES = {
 const ON_NO_NODE = words(`count minSize maxSize maxUnavailable machines tags policyArns targetGroupArns hostKey mac
   installDisk wipeOtherDisks installerSnippets bootScriptUrl networkBootCommand`);
 
-type Leaves = [path: string, value: unknown][];
+export type Leaves = [path: string, value: unknown][];
 
 /** An Output is one leaf, and so is a list, but for one of documents. */
-export function leavesOf(value: unknown, at: Location = []): Leaves {
-  if (isPlainObject(value)) return Object.entries(value).flatMap(([key, part]) => leavesOf(part, [...at, key]));
-  if (Array.isArray(value) && /snippets|Manifests/.test(at.join()))
-    return value.map((part, index) => [formatLocation([...at, index]), part]);
-  return value === undefined || (Array.isArray(value) && value.length === 0) ? [] : [[formatLocation(at), value]];
+export function leavesOf(value: unknown, path = ""): Leaves {
+  const pathOf = (key: PropertyKey): string => (path ? path + formatLocation(["x", key]).slice(1) : String(key));
+  if (isPlainObject(value)) return Object.entries(value).flatMap(([key, part]) => leavesOf(part, pathOf(key)));
+  if (Array.isArray(value) && /snippets|Manifests/.test(path)) return value.map((part, index) => [pathOf(index), part]);
+  return value === undefined || (Array.isArray(value) && value.length === 0) ? [] : [[path, value]];
 }
 
 const picked = (from: object, isWanted: (name: string) => boolean): object =>
   Object.fromEntries(Object.entries(from).filter(([name]) => isWanted(name)));
 const under = (path: string, given: object): Leaves =>
-  leavesOf(picked(given, (name) => !ON_NO_NODE.includes(name))).map(([name, value]) => [`${path}.${name}`, value]);
+  leavesOf(picked(given, (name) => !ON_NO_NODE.includes(name)), path);
 
 export function causesInPool({ settings }: Roster, { role, path, given }: Pool): Leaves {
   const names = [...ON_EVERY_NODE, ...(role === "worker" ? ON_WORKERS : ON_CONTROLLERS)];

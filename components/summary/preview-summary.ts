@@ -5,8 +5,8 @@ import { valueIfKnown } from "../engine/internals";
 import type { Report } from "../rollout/state";
 import type { Member, Pool, Roster } from "../spec/roster";
 import { isPending } from "../spec/schema/outputs";
-import { stableJson } from "../text";
-import { causesInPool, causesOfMember, leavesOf } from "./causes";
+import { mapValues, stableJson } from "../text";
+import { causesInPool, causesOfMember, type Leaves, leavesOf } from "./causes";
 import { machineChange, poolChange, type PoolState, type Removal, removalChange, type Wanted } from "./changes";
 import { recordOfPlan, type UpdateRecord } from "./record";
 import { type Entry, summaryText } from "./text";
@@ -53,15 +53,20 @@ async function settled<T>(value: pulumi.Input<T> | undefined): Promise<T | undef
 const digestWith = (salt: string, text: string): string =>
   createHmac("sha256", salt).update(text).digest("hex").slice(0, 8);
 
-async function digestsOf(leaves: [string, unknown][], salt: string | undefined): Promise<Wanted["arguments"]> {
-  const values = await Promise.all(leaves.map(([, value]) => settled(value)));
-  const digest = (value: unknown): string | undefined =>
-    salt && value !== undefined ? digestWith(salt, stableJson(value)) : undefined;
-  return Object.fromEntries(leaves.map(([path], index) => [path, digest(values[index])]));
+/** The leaves inside an Output, once it has a value. The keys of a secret one are secret too. */
+async function opened([path, pending]: Leaves[number]): Promise<Leaves> {
+  const value = await settled(pending);
+  const isOpen = isPending(pending) && value !== undefined && !(await pulumi.isSecret(pulumi.output(pending)));
+  return isOpen ? leavesOf(value, path) : [[path, value]];
+}
+
+async function digestsOf(leaves: Leaves, salt: string | undefined): Promise<Wanted["arguments"]> {
+  const digest = (value: unknown): string | undefined => (salt && value !== undefined ? digestWith(salt, stableJson(value)) : undefined);
+  return mapValues(Object.fromEntries((await Promise.all(leaves.map(opened))).flat()), digest);
 }
 
 export class PreviewSummary {
-  private readonly causes: Record<"controller" | "all", [string, unknown][]> = { controller: [], all: [] };
+  private readonly causes: Record<"controller" | "all", Leaves> = { controller: [], all: [] };
   private readonly ofPools = new Map<Pool, Promise<Wanted["arguments"]>>();
   private readonly machines: MachineEntry[] = [];
   private readonly pools: PoolEntry[] = [];

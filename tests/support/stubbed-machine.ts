@@ -23,6 +23,12 @@ const ENTER = `set -e; debian=$1 root=$2; shift 2
   mount --bind /dev/null "$root/dev/null"; mount -t proc proc "$root/proc"
   exec chroot "$root" env -i PATH=/usr/local/bin:/usr/sbin:/usr/bin "$@"`;
 
+/** Debian's awk is a link through /etc, which these machines have of their own. */
+export function linkAwk(root: string): void {
+  mkdirSync(`${root}/etc/alternatives`, { recursive: true });
+  symlinkSync("/usr/bin/mawk", `${root}/etc/alternatives/awk`);
+}
+
 /** The real scripts on a machine's folders, with no network, and with stubs for what they call. Make it in a `describe`. */
 export class StubbedMachine {
   private root: string;
@@ -36,6 +42,7 @@ export class StubbedMachine {
       if (hasScripts)
         cpSync(path.join(repositoryRoot, "assets/scripts"), this.path(FOLDERS.scripts), { recursive: true });
       this.write("/dev/null");
+      linkAwk(this.root);
       this.write("/etc/passwd", "root:x:0:0::/root:/bin/sh\ncore:x:500:500::/home/core:/bin/sh\n");
       this.write("/etc/group", "root:x:0:\ncore:x:500:\n");
       const links = {

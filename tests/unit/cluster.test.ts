@@ -57,7 +57,7 @@ describe("the README's cluster", () => {
   });
 
   it("lets no object that a machine may boot from expire or be deleted", () => {
-    const bootObjects = built.all("BucketObjectv2").filter(({ inputs }) => !inputs.key.startsWith("updates/"));
+    const bootObjects = built.all("BucketObjectv2").filter(({ inputs }) => !/^(updates|summaries)\//.test(inputs.key));
     assert.ok(bootObjects.every((object) => object.retainOnDelete));
     const { rules } = built.one("BucketLifecycleConfiguration").inputs;
     assert.deepEqual(

@@ -8,6 +8,7 @@ import { runMocked } from "../../cli/mock-run";
 import { parseCluster } from "../../components/cluster/parse";
 import { readAsset } from "../../components/node/files";
 import { MockStack, tenLineStack } from "./support/mock-stack";
+import { fileSnippet } from "./support/samples";
 
 const SMALL = { kubernetesVersion: "1.36.2", aws: {}, workerPools: { general: {} } };
 const OIDC = { issuerUrl: "https://id.example.com", clientId: "kubectl" };
@@ -38,6 +39,14 @@ describe("the control plane's options", () => {
       apiServer: {
         extraSans: [pulumi.output("API.Example.com."), "*.example.net"],
         extraArgs: { "--Audit_Log_MaxAge": 90 },
+      },
+      controllers: {
+        snippets: [
+          fileSnippet(
+            "/etc/kubernetes/config/scheduler.yaml",
+            "{apiVersion: kubescheduler.config.k8s.io/v1, kind: KubeSchedulerConfiguration, clientConnection: {kubeconfig: /etc/kubernetes/auth/scheduler.conf}}",
+          ),
+        ],
       },
       scheduler: { extraArgs: { config: "/etc/kubernetes/config/scheduler.yaml", vmodule: "a $(B) $$ c$" } },
     });

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { listAssets, readAsset } from "../../components/node/files";
+import { DATA_FOLDERS } from "../../components/kubelet/mounts";
 import { FILES } from "../../components/versions";
 
 describe("Flatcar's /etc, which is mounted noexec", () => {
@@ -15,7 +16,7 @@ describe("Flatcar's /etc, which is mounted noexec", () => {
   it("does not hold the ECR credential provider, which lies in a folder that the kubelet sees", () => {
     const folder = FILES.ecrProvider.replace(/\/[^/]+$/, "");
     assert.match(folder, /^\/opt\//);
-    assert.ok(readAsset("scripts/kubelet-wrapper").includes(`--volume ${folder}:${folder}:ro`));
+    assert.ok(DATA_FOLDERS.includes("/opt"));
     assert.ok(readAsset("scripts/install-ecr-provider").includes(`program=${FILES.ecrProvider}\n`));
   });
 });

@@ -18,7 +18,7 @@ async function wait(timeline, pool = {}) {
     const refreshes = refresh && { time, groups: { group: { status: refresh, reason: "no capacity" } } };
     return { current, outdated, reports, controller: heartbeat({ time, readyNodes: ready, refreshes }) };
   };
-  const wanted = { name: "general", group: "group", minSize: 2, timeoutMs: 20 * MINUTE, drainMs: 30 * MINUTE, ...pool };
+  const wanted = { name: "general", group: "group", minSize: 2, maxSize: 2, timeoutMs: 20 * MINUTE, drainMs: 30 * MINUTE, ...pool };
   const message = await waitForPool(wanted, look, clock).catch((error) => error.message);
   return [Math.floor(elapsed / MINUTE), message];
 }
@@ -47,7 +47,16 @@ describe("the gate of a pool", () => {
     assert.deepEqual(await wait({ 0: {} }, { minSize: 0 }), [0, undefined]);
   });
 
+  it("waits for the drain of a pool that shrinks", async () => {
+    assert.deepEqual(await wait({ 0: up("a"), 25: {} }, { minSize: 0, maxSize: 0 }), [25, undefined]);
+  });
+
   const failures = {
+    "at once that a worker cannot mend itself": [
+      { current: ["a"], reports: { a: heartbeat({ stage: "units", error: "a.service has failed", isStuck: true }) } },
+      0,
+      failure("0 of 2 workers ready", 'a is at the stage "units": a.service has failed'),
+    ],
     "which worker, at which stage and why": [
       { current: ["a", "b"], reports: { a: heartbeat({ stage: "kubelet", error: "bad flag" }) } },
       20,

@@ -18,7 +18,8 @@ const MOUNTS: HostPath[] = [
 export function selfHostedKubelet(shared: SharedSettings, { folders, reads }: Mounts): KubernetesObject[] {
   const { volumes, volumeMounts } = hostPaths([
     ...MOUNTS,
-    ...[...DATA_FOLDERS, ...folders].map((path) => ({ path, propagation: "Bidirectional" })),
+    ...[...DATA_FOLDERS, ...folders].map((path) => ({ path, propagation: "HostToContainer" })),
+    { path: "/var/lib/kubelet", propagation: "Bidirectional" },
     ...reads.map((path) => ({ path, readOnly: true })),
   ]);
   const container = {

@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
 import { testImage, waitFor } from "../../../lab/nodes";
-import { containerId } from "../support/on-nodes";
 import { TestCluster } from "../support/test-cluster";
 
 /** It writes a file into a subPath of each folder, which the kubelet has to make. */
@@ -32,8 +31,13 @@ export function localVolumes(cluster: TestCluster): void {
     const folders = ["/opt/local-path-provisioner/a", "/var/openebs/a", "/data/a", "/srv/a"];
     await cluster.apply(writer("seen", worker.name, folders), writer("unseen", worker.name, ["/elsewhere/a"]));
     await waitFor("the pod", { seconds: 90 }, async () => (await cluster.get("pod", "seen")).status.phase === "Succeeded");
+    // Docker deletes through whatever is mounted below a container's folders.
+    assert.doesNotMatch(await worker.exec(["cat", "/proc/1/mounts"]), /\/var\/lib\/docker\/(volumes|\S+\/merged)\//);
+    const files = () => worker.exec(["find", "/etc/kubernetes", "/etc/cni", "/opt/lokomotive", "-type", "f"]);
+    const before = await files();
     await worker.exec(["systemctl", "restart", "kubelet.service"]);
-    await waitFor("the kubelet", { seconds: 60 }, () => containerId(worker, "kubelet"));
+    await waitFor("the kubelet", { seconds: 60 }, () => worker.exec(["curl", "--fail", "http://127.0.0.1:10248/healthz"]));
+    assert.equal(await files(), before);
     for (const folder of folders) assert.equal(await worker.exec(["cat", `${folder}/sub/file`]), "kept");
   });
 

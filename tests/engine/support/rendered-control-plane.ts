@@ -5,6 +5,7 @@ import YAML from "yaml";
 import { FOLDERS } from "../../../components/versions";
 import { eventually } from "../../../lab/nodes";
 import { installEtcd, installKubernetesTools, repositoryRoot } from "../../../lab/tools";
+import { linkAwk } from "../../support/stubbed-machine";
 import { scratchFolder } from "./cluster";
 import { Host } from "./host";
 import { writeFile } from "./ignition";
@@ -38,6 +39,7 @@ export class RenderedControlPlane {
     const plane = new RenderedControlPlane(await Host.create(), tools);
     cpSync(path.join(repositoryRoot, "assets/scripts"), plane.root + FOLDERS.scripts, { recursive: true });
     writeFileSync(`${plane.root}${FOLDERS.scripts}/docker`, DOCKER, { mode: 0o755 });
+    linkAwk(plane.root);
     return plane;
   }
 

@@ -34,6 +34,14 @@ describe("prepare-kubelet @ci", () => {
     assert.deepEqual([kubeReserved, calls], [{ cpu: "70m" }, ["systemctl start kube.slice"]]);
   });
 
+  it("drops the CPU checkpoint when the policy changes, and only then", async () => {
+    machine.write("/var/lib/kubelet/cpu_manager_state", '{"policyName":"none"}');
+    await prepare();
+    assert.ok(machine.read("/var/lib/kubelet/cpu_manager_state"));
+    await prepare({ cpuManagerPolicy: "static" });
+    assert.equal(machine.read("/var/lib/kubelet/cpu_manager_state"), undefined);
+  });
+
   it("drops a checkpoint that another policy, or other amounts, wrote, and no other", async () => {
     const staticWith = (memory: string) => ({ memoryManagerPolicy: "Static", reservedMemory: [{ limits: { memory } }] });
     const survives = async (policyName: string, settings: object) => {

@@ -75,7 +75,7 @@ describe("any text that is not refused", () => {
 
   before(async () => {
     flags = accepted(100, (a) => node.extraArgs.safeParse({ a }).success);
-    labels = accepted(90, (a) => node.labels.safeParse({ a }).success);
+    labels = accepted(90, (a) => node.labelValue.safeParse(a).success);
     tags = accepted(35, (a) => tagsSchema.safeParse({ a }).success && !/\p{M}/u.test(a));
     // A line end begins the next key.
     comments = accepted(

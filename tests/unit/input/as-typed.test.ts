@@ -52,7 +52,7 @@ workerPools: {${typed}: {labels: {a: ${typed}}, kubelet: {extraArgs: {runtime-cg
 
   it("takes an empty value for one that is left out, and `aws:` alone for `aws: {}`", () => {
     const full = specOf("aws: {}\nworkerPools: {a: {}}");
-    assert.deepEqual(specOf("aws:\ntags:\ncontrollers:\n  count: ~\nworkerPools:\n  a:\n"), full);
+    assert.deepEqual(specOf("aws:\ntags:\ncontrollers:\n  schedulable: ~\nworkerPools:\n  a:\n"), full);
     assert.deepEqual(specOf("bareMetal: null\naws: {}\nworkerPools: {a: null}"), full);
   });
 
@@ -189,6 +189,7 @@ describe("arguments as people type them", () => {
         [
           { downloads: ecr, ...pool({ kubelet: { extraArgs: { "image-credential-provider-config": "/a" } } }) },
           "workerPools.a.kubelet.extraArgs.image-credential-provider-config: is set by downloads.ecrCredentialProvider. Remove one of the two",
+          "workerPools.a.kubelet: image-credential-provider-config and image-credential-provider-bin-dir work only together; set both",
         ],
         [
           { registryMirrors: { "quay.io": "mirror.example" }, snippets: [fileSnippet(hostsPath("quay.io"), "a")] },

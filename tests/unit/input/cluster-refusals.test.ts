@@ -58,7 +58,7 @@ const REFUSED = {
     [{ aws: undefined }, "aws: is missing. Give exactly one of aws, equinixMetal, bareMetal; `aws: {}` will do"],
     [
       pool({ kubelet: true }),
-      "workerPools.a.kubelet: true is not valid. Give an object with any of: config, extraArgs",
+      "workerPools.a.kubelet: true is not valid. Give an object with any of: config, extraArgs, hostPaths",
     ],
     [
       { aws: undefined, equinixMetal: { projectId: "11111111-2222-3333-4444-555555555555", metro: "da11" } },
@@ -112,8 +112,8 @@ const REFUSED = {
       "aws.vpcCidr: 10.2.0.0/16 overlaps network.podCidr, 10.2.0.0/16. Choose ranges that lie apart",
     ],
     [
-      { network: { podCidr: "172.17.0.0/16" } },
-      "network.podCidr: 172.17.0.0/16 overlaps Docker's bridge on every node, 172.17.0.0/16. Choose ranges that lie apart",
+      { network: { podCidr: "169.254.0.0/16" } },
+      "network.podCidr: 169.254.0.0/16 overlaps the link-local range, 169.254.0.0/16. Choose ranges that lie apart",
     ],
     [
       { network: { podCidr: "10.2.0.0/25" } },
@@ -170,8 +170,8 @@ const REFUSED = {
       "workerPools: is an Output or a promise, but must be known before anything is made. Give a plain value",
     ],
     [
-      pool({ labels: { a: Promise.resolve("b") } }),
-      "workerPools.a.labels.a: is an Output or a promise, but must be known before anything is made. Give a plain value",
+      pool({ drainTimeout: Promise.resolve("1m") }),
+      "workerPools.a.drainTimeout: is an Output or a promise, but must be known before anything is made. Give a plain value",
     ],
     [
       { kubelet: { config: { kubeReserved: { cpu: pulumi.secret("hunter2") } } } },

@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { holding, type Place, placesOf } from "./argument-paths";
 import { problems } from "./support";
 
-/** Maps whose keys cannot be "a". Their values are plain numbers or names. */
-const hasOwnKeys = (path) => /Revisions\.\*|ports\.\*|registryMirrors\.\*/.test(path.join("."));
+/** Maps whose keys cannot be "a". */
+const hasOwnKeys = (path) => /Revisions\.\*|ports\.\*|registry(Mirrors|Credentials)\.\*/.test(path.join("."));
 
 /** Puts `value` at `path`, and answers what is then said of a place within it. */
 function verdicts(path, value): (...keys: string[]) => string {

@@ -15,8 +15,8 @@ const REFUSED = {
   ],
   "labels, taints and tags": [
     [
-      pool({ labels: { "node-role.kubernetes.io/worker": "" } }),
-      'workerPools.a.labels["node-role.kubernetes.io/worker"]: "node-role.kubernetes.io/worker" is a label that a kubelet may not set. Use node.kubernetes.io/worker, or a domain of your own',
+      pool({ labels: { "kubernetes.io/role": "" } }),
+      'workerPools.a.labels["kubernetes.io/role"]: "kubernetes.io/role" is a label that a kubelet may not set. Use node.kubernetes.io/role, or a domain of your own',
     ],
     [
       pool({ labels: { "kubernetes.io/role": "node" } }),

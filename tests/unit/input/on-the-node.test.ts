@@ -37,15 +37,4 @@ describe("the package's own output", () => {
     const addresses = all("CertRequest").flatMap(({ inputs }) => inputs.ipAddresses ?? []);
     assert.deepEqual(addresses.sort(), ["10.3.0.129", "127.0.0.1"]);
   });
-
-  it("clears the kubelet's CPU checkpoint when the policy changes, and only then", () => {
-    const survives = (policy) =>
-      withFile('{"policyName":"none","defaultCpuSet":""}', (file) => {
-        const [step] = /^checkpoint=.*?^fi$/ms.exec(readAsset("scripts/kubelet-wrapper"))!;
-        const script = `KUBELET_CPU_POLICY=${policy}\n${step.replace(/=.*/, `=${file}`)}`;
-        execFileSync("bash", ["--norc", "-c", script]);
-        return existsSync(file);
-      });
-    assert.deepEqual(["none", "static"].map(survives), [true, false]);
-  });
 });

@@ -30,6 +30,7 @@ const settings = { kubernetesVersion: "1.36.2", waitForReady: false };
 
 const awsPool = (name, seed) => ({
   ...node(name, seed),
+  labels: { [name]: `label-of-${name}` },
   os: { imageId: `ami-0${name}` },
   policyArns: [`${ACCOUNT}:policy/${name}`],
   securityGroupIds: [`sg-0${name}`],
@@ -79,6 +80,10 @@ const onAws = (ca): Sample => ({
       controllers: awsPool("controllers", 1),
       workerPools: { a: workerPool },
       extraManifests: ['{"apiVersion":"v1","kind":"Namespace","metadata":{"name":"my-manifest"}}'],
+      namespacedManifests: { shop: ['{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"my-settings"}}'] },
+      coreDns: { upstreams: ["192.0.2.53"], zones: { "corp.example": ["192.0.2.54"] }, extraConfig: "rewrite name my-a my-b" },
+      timeServers: ["my-time.example"],
+      registryCredentials: { "mirror.example": { username: "my-user", password: "my-password" } },
       apiServer: { extraSans: ["my-san.example.com"] },
       oidc: { issuerUrl: "https://login.example", clientId: "my-client", caCertificate: rootCertificates[0] },
       restoreFrom: "s3://my-backups/20270131T120000Z-controller-0.tar.gz",
@@ -103,8 +108,8 @@ function offAws(): Sample[] {
   const shared = { ...settings, sshKeys: [parsePrivateKey(sshPrivateKey).toPublic().toString("ssh")] };
   const ssh = { sshPrivateKey, assetStore: { bucket: "my-asset-store", url: "http://assets.example" } };
   const pools = (own) => ({
-    controllers: { machines: { c1: { hostKey: sshKey(11), snippets: snippets("c1"), ...own(11) } } },
-    workerPools: { a: { machines: { w1: { hostKey: sshKey(21), snippets: snippets("w1"), ...own(21) } } } },
+    controllers: { machines: { c1: { hostKey: sshKey(11), snippets: snippets("c1"), labels: { a: "label-of-c1" }, ...own(11) } } },
+    workerPools: { a: { machines: { w1: { hostKey: sshKey(21), snippets: snippets("w1"), labels: { a: "label-of-w1" }, ...own(21) } } } },
   });
   const store = {
     endpoint: "https://store.example",

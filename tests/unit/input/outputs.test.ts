@@ -17,7 +17,7 @@ const LEVELS = {
 };
 
 /** Off AWS, a machine fetches these with no credentials. */
-const SERVED = /^LokomotiveClusterArgs\.(sshKeys|\w+Metal\.assetStore\.url)/;
+const SERVED = /^LokomotiveClusterArgs\.(sshKeys|.*\.labels|\w+Metal\.assetStore\.url)/;
 
 /** It is in a bucket's name, which comes back as an output. Unlike the engine, mocks do not keep that secret. */
 const ECHOED = /\.clusterId in Bucket/;

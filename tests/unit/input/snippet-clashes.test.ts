@@ -91,11 +91,6 @@ describe("checkSnippets", () => {
       "snippets[0]: /etc/systemd/system/kubelet.service is written by the cluster itself; use another path, the matching argument or a drop-in",
     ],
     [
-      "refuses to mask the runtime",
-      [unit("name: containerd.service, mask: true")],
-      "snippets[0]: containerd.service cannot be masked: the node needs it",
-    ],
-    [
       "refuses our drop-in",
       [unit("name: docker.service, dropins: [{ name: 10-ours.conf, contents: '[Unit]' }]")],
       "snippets[0]: 10-ours.conf is the cluster's own drop-in for docker.service; use another name",

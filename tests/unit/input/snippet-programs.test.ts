@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { fileSnippet } from "../support/samples";
 import { problems, read } from "./support";
 
 const butane = (parts) => JSON.stringify({ variant: "flatcar", version: "1.0.0", ...parts });
@@ -71,10 +72,14 @@ describe("a snippet's program under /etc", () => {
 
   it("is refused as the kubelet's credential provider", () => {
     const flag = "image-credential-provider-bin-dir";
-    assert.deepEqual(problems({ kubelet: { extraArgs: { [flag]: "/etc/kubernetes/bin" } } }), [
+    const inFolder = (folder) => ({
+      kubelet: { extraArgs: { [flag]: folder, "image-credential-provider-config": "/etc/a.yaml" } },
+      snippets: [fileSnippet("/etc/a.yaml", "a")],
+    });
+    assert.deepEqual(problems(inFolder("/etc/kubernetes/bin")), [
       `kubelet.extraArgs.${flag}: /etc/kubernetes/bin holds programs, but Flatcar mounts /etc noexec. Put them in /opt/lokomotive/bin, and give that`,
     ]);
-    assert.deepEqual(problems({ kubelet: { extraArgs: { [flag]: "/opt/lokomotive/bin" } } }), []);
+    assert.deepEqual(problems(inFolder("/opt/lokomotive/bin")), []);
   });
 
   it("passes where nothing there is executed", () => {

@@ -32,6 +32,7 @@ describe("a preview refuses", () => {
       [{ snippets: [link("/etc/extensions/docker-flatcar.raw", "/dev/null"), link("/etc/extensions/docker.raw", "/opt/docker.raw")] }],
       [pool({ snippets: [fileSnippet("/etc/flatcar/enabled-sysext.conf", "zfs\n-containerd-flatcar\n")] }), /^workerPools.a.snippets\[0]: .*containerd-flatcar/],
       [{ snippets: [link("/etc/systemd/system/containerd.service", "/dev/null")] }, /containerd.service cannot be masked/],
+      [{ snippets: [unit("docker.socket", { mask: true })] }, /^snippets\[0]: docker.socket cannot be masked/],
       [{ snippets: [unit("systemd-resolved.service", { mask: true })] }, /systemd-resolved.service cannot be masked/],
       [{ snippets: [unit("systemd-resolved.service", { mask: true })], ...kubelet({ resolvConf: "/etc/resolv.conf" }) }],
       [{ snippets: [fileSnippet("/etc/modprobe.d/cis.conf", "install cramfs /bin/true\ninstall squashfs /bin/true\n")] }, /turns off the module squashfs/],

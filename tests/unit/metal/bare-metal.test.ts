@@ -205,8 +205,8 @@ describe("a bare-metal cluster", () => {
       [],
     );
     assert.deepEqual(
-      sshSteps(second.ofType("Command"))["k/w2/worker"].filter((name) => name.endsWith("/worker")),
-      ["k/w1/worker"],
+      sshSteps(second.ofType("Command"))["k/w2/worker"].filter((name) => name.endsWith("/finish")),
+      ["k/w1/finish"],
     );
   });
 

@@ -77,7 +77,7 @@ describe("edits to a cluster off AWS", () => {
       chain.toSorted(),
     );
     const waits = {
-      "k/c2/os-update": ["k/w9/worker", "k/c3/ready", "k/w9/ready"],
+      "k/c2/os-update": ["k/w9/finish", "k/c3/ready", "k/w9/ready"],
       "k/c2/os-ready": ["k/c2/os-update"],
       "k/w1/os-update": ["k/c1/os-ready", "k/c2/os-ready", "k/c3/os-ready"],
       "k/w3/os-update": ["k/w1/os-ready"],

@@ -65,11 +65,12 @@ describe("an Equinix Metal cluster, under mocks", () => {
     const steps = sshSteps(commands);
     const beyondPermits = (name) => steps[name].filter((other) => !other.endsWith("/may-bootstrap"));
     for (const name of each("controller")) assert.deepEqual(steps[name], each("may-bootstrap"));
-    for (const name of [...each("ready"), "k/db/worker"]) assert.deepEqual(beyondPermits(name), each("controller"));
+    for (const name of each("ready")) assert.deepEqual(beyondPermits(name), each("finish"));
+    assert.deepEqual(beyondPermits("k/db/worker"), each("controller"));
     assert.deepEqual(["k/general-0/worker", "k/general-0/node", "k/general-0/ready"].map(beyondPermits), [
-      ["k/db/worker"],
-      ["k/db/node", "k/general-0/worker"],
-      ["k/general-0/worker"],
+      ["k/db/finish"],
+      ["k/db/node", "k/general-0/finish"],
+      ["k/general-0/finish"],
     ]);
   });
 

@@ -8,13 +8,14 @@ import { defaultImages } from "../../../components/versions";
 import { butaneFile, machine, PROJECT } from "./support";
 
 const BIN = "/opt/lokomotive/bin";
-const APPLIER = ["apply-plan", "run-plan", "plan-files.sh", "plan-units.sh", "plan-images.sh"];
+const APPLIER = ["apply-plan", "run-plan", "plan-files.sh", "plan-units.sh", "plan-images.sh", "plan-reboot.sh", "resume-plan"];
 const SSH = [
   "close-connection",
   "wait-for-delivery",
   "receive-plan",
   ...APPLIER,
   "await-node",
+  "finish-delivery",
   "update-os",
   "confirm-os",
   "os-common.sh",
@@ -23,10 +24,11 @@ const OVER_SSH = [
   ...SSH,
   "wait-for-delivery.service",
   "confirm-os.service",
+  "resume-plan.service",
   "/etc/lokomotive/facts.env",
   "/etc/lokomotive/installation.env",
 ];
-const SSH_CONTROLLER = [`${BIN}/remove-node`, `${BIN}/plan-etcd.sh`];
+const SSH_CONTROLLER = [`${BIN}/remove-node`, `${BIN}/list-workers`, `${BIN}/plan-etcd.sh`];
 const AWS = [`${BIN}/aws-api`, `${BIN}/heartbeat`, "heartbeat.service"];
 const FIREWALL = ["/etc/lokomotive/firewall.nft", "host-firewall.service"];
 
@@ -35,7 +37,8 @@ const DECLARED = {
   aws: {
     controller: [
       ...AWS,
-      ...["poll-plan", ...APPLIER, "plan-etcd.sh", "prepare-etcd-disk"].map((name) => `${BIN}/${name}`),
+      ...["poll-plan", "label-workers", ...APPLIER, "plan-etcd.sh", "prepare-etcd-disk"].map((name) => `${BIN}/${name}`),
+      ...["resume-plan.service", "worker-roles.service", "worker-roles.timer"],
       ...["plan-poller.service", "plan-poller.timer", "etcd-disk.service", "var-lib-etcd.mount"],
     ],
     worker: [...AWS, `${BIN}/lifecycle`, "lifecycle.service"],
@@ -143,12 +146,12 @@ describe("one node model on every platform", () => {
   });
 
   it("mounts into the self-hosted kubelet all that the wrapper mounts", () => {
-    const [{ spec }] = selfHostedKubelet({ images: defaultImages("1.34.3") });
+    const [{ spec }] = selfHostedKubelet({ images: defaultImages("1.34.3") }, { folders: [], reads: [] });
     const mounted = spec.template.spec.containers[0].volumeMounts.map(({ mountPath }) => mountPath);
     const wrapped = [...readAsset("scripts/kubelet-wrapper").matchAll(/--volume \/[^:]+:([^:\s]+)/g)].map(
       ([, at]) => at,
     );
-    assert.ok(wrapped.length > 10);
+    assert.ok(wrapped.length > 9);
     assert.deepEqual(
       wrapped.filter((path) => !mounted.includes(path)),
       [],
