@@ -33,7 +33,10 @@ export function leavesOf(value: unknown, path = ""): Leaves {
 const picked = (from: object, isWanted: (name: string) => boolean): object =>
   Object.fromEntries(Object.entries(from).filter(([name]) => isWanted(name)));
 const under = (path: string, given: object): Leaves =>
-  leavesOf(picked(given, (name) => !ON_NO_NODE.includes(name)), path);
+  leavesOf(
+    picked(given, (name) => !ON_NO_NODE.includes(name)),
+    path,
+  );
 
 export function causesInPool({ settings }: Roster, { role, path, given }: Pool): Leaves {
   const names = [...ON_EVERY_NODE, ...(role === "worker" ? ON_WORKERS : ON_CONTROLLERS)];

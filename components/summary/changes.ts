@@ -103,7 +103,9 @@ function inPlaceActions(before: UpdateRecord | undefined, after: Wanted, state: 
       "SETS ITS etcd DATA ASIDE, and rejoins as a new member",
       true,
     ),
-    ...(reboots ? action(true, "reboots, since this change of its files takes effect only at boot") : restartActions(effects, state)),
+    ...(reboots
+      ? action(true, "reboots, since this change of its files takes effect only at boot")
+      : restartActions(effects, state)),
     ...action(effects.includes(ADD_ONS), "applies the add-ons"),
     ...(effects.includes(MANIFESTS) ? objectActions(before.objects, after.objects) : []),
   ];
@@ -185,7 +187,9 @@ export function poolChange(
       ...action(isResized && size.maxSize >= old.maxSize, `goes ${resize}`),
       ...action(
         isReplaced,
-        kept.maxSize === 1 ? "replaces its worker, which is drained once the new one is Ready" : `replaces its ${workersOf(kept)}, ${atOnce} at a time. Each is drained once a new one is Ready`,
+        kept.maxSize === 1
+          ? "replaces its worker, which is drained once the new one is Ready"
+          : `replaces its ${workersOf(kept)}, ${atOnce} at a time. Each is drained once a new one is Ready`,
       ),
     ],
     because: [

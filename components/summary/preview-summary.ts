@@ -61,7 +61,8 @@ async function opened([path, pending]: Leaves[number]): Promise<Leaves> {
 }
 
 async function digestsOf(leaves: Leaves, salt: string | undefined): Promise<Wanted["arguments"]> {
-  const digest = (value: unknown): string | undefined => (salt && value !== undefined ? digestWith(salt, stableJson(value)) : undefined);
+  const digest = (value: unknown): string | undefined =>
+    salt && value !== undefined ? digestWith(salt, stableJson(value)) : undefined;
   return mapValues(Object.fromEntries((await Promise.all(leaves.map(opened))).flat()), digest);
 }
 

@@ -35,5 +35,6 @@ export async function withMachineArguments(cluster: ClusterArguments): Promise<C
 
 /** For clusters with mirrors, which give containerd a config file of the package's: what the lab's own file sets. */
 export const labContainerd = {
-  config: readFileSync(path.join(__dirname, "root/usr/share/containerd/config.toml"), "utf8") + "SystemdCgroup = false\n",
+  config:
+    readFileSync(path.join(__dirname, "root/usr/share/containerd/config.toml"), "utf8") + "SystemdCgroup = false\n",
 };

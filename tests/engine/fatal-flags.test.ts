@@ -23,7 +23,10 @@ describe("the flags that a preview refuses", () => {
   after(() => plane?.host.stop());
 
   it("are judged by lists that the real programs give", async () => {
-    assert.deepEqual(JSON.parse(readFileSync(path.join(repositoryRoot, "assets/flags.json"), "utf8")), await readFlags());
+    assert.deepEqual(
+      JSON.parse(readFileSync(path.join(repositoryRoot, "assets/flags.json"), "utf8")),
+      await readFlags(),
+    );
   });
 
   /** Whether it exits, or still runs after ten seconds. */
@@ -31,7 +34,14 @@ describe("the flags that a preview refuses", () => {
     plane.install({ ...files, [FLAG_FILE]: file });
     const [{ command }] = YAML.parse(files[`${FOLDERS.staticPods}/${PROGRAMS[component]}.yaml`]).spec.containers;
     const added = Object.entries(flags).map(([name, value]) => `--${name}=${value}`);
-    return plane.run(["sh", "-c", 'timeout --signal=KILL --foreground 10 "$@" >/dev/null 2>&1; [ $? = 137 ] && echo runs || echo exits', "-", ...command, ...added]);
+    return plane.run([
+      "sh",
+      "-c",
+      'timeout --signal=KILL --foreground 10 "$@" >/dev/null 2>&1; [ $? = 137 ] && echo runs || echo exits',
+      "-",
+      ...command,
+      ...added,
+    ]);
   }
 
   it("are not those of the cluster itself, with which each program runs", async () => {

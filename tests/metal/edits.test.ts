@@ -36,7 +36,10 @@ describe("a worker's snippets on bare metal, with sshd on another port", () => {
   it("reboot it when that is dropped, as the preview has said, and put it back in service", async () => {
     const boot = await bootId(worker());
     const { output } = await withSnippets([], { skipPreview: false });
-    assert.match(output, /workerPools.general: work\n\s+- is drained first\n\s+- reboots.*\n\s+because of workerPools.general.snippets\[0]/);
+    assert.match(
+      output,
+      /workerPools.general: work\n\s+- is drained first\n\s+- reboots.*\n\s+because of workerPools.general.snippets\[0]/,
+    );
     assert.notEqual(await bootId(worker()), boot);
     assert.notEqual(await SYSCTL.valueOn(worker()), "321");
     await cluster.assertReadyNodes("ctl", "work");
@@ -53,7 +56,11 @@ describe("a worker's snippets on bare metal, with sshd on another port", () => {
     const { output } = await withSnippets([mistypedUnit, fileSnippet(RULE, "# a")], { expectFailure: true });
     assert.match(output, /was reverted with a reboot, at stage units/);
     const boots = worker().boots;
-    await waitFor("the second reboot", { seconds: 120 }, async () => worker().boots > boots && (await bootId(worker())));
+    await waitFor(
+      "the second reboot",
+      { seconds: 120 },
+      async () => worker().boots > boots && (await bootId(worker())),
+    );
     assert.equal(await worker().succeeds(["test", "-e", RULE]), false);
     await withSnippets([]);
     await cluster.assertReadyNodes("ctl", "work");

@@ -11,13 +11,19 @@ import { MockStack } from "./support/mock-stack";
 import { butane, fileSnippet } from "./support/samples";
 
 const CRI = "io.containerd.grpc.v1.cri";
-const service = (name: string, line: string) => ({ name, enabled: true, contents: `[Service]\n${line}\n[Install]\nWantedBy=multi-user.target\n` });
+const service = (name: string, line: string) => ({
+  name,
+  enabled: true,
+  contents: `[Service]\n${line}\n[Install]\nWantedBy=multi-user.target\n`,
+});
 
 describe("on AWS", () => {
   let update, worker, gpu, controller;
 
   before(async () => {
-    const nvidia = butane({ storage: { links: [{ path: "/etc/extensions/nvidia-runtime.raw", target: "/opt/nvidia.raw" }] } });
+    const nvidia = butane({
+      storage: { links: [{ path: "/etc/extensions/nvidia-runtime.raw", target: "/opt/nvidia.raw" }] },
+    });
     const swap = butane({ storage: { filesystems: [{ device: "/dev/sdb", format: "swap", with_mount_unit: true }] } });
     update = await new MockStack().up({
       ...LEAST,
@@ -29,7 +35,12 @@ describe("on AWS", () => {
       images: { pause: "mirror.example/pause:3.10" },
       registryCredentials: { "mirror.example": { username: "robot$a", password: 'p"$%\\' } },
       containerd: { config: `[plugins."${CRI}"]\nmax_concurrent_downloads = 9` },
-      coreDns: { replicas: 3, upstreams: [pulumi.output("192.0.2.53")], zones: { "corp.example": ["192.0.2.54"] }, extraConfig: "cache 5" },
+      coreDns: {
+        replicas: 3,
+        upstreams: [pulumi.output("192.0.2.53")],
+        zones: { "corp.example": ["192.0.2.54"] },
+        extraConfig: "cache 5",
+      },
       workerPools: {
         general: {
           ...{ minSize: 0, maxSize: 20, maxUnavailable: 5 },
@@ -37,7 +48,12 @@ describe("on AWS", () => {
           snippets: [fileSnippet("/etc/my-resolv.conf", "nameserver 192.0.2.1"), swap],
           kubelet: {
             hostPaths: ["/storage/", "/var/seen"],
-            config: { shutdownGracePeriod: "3m", resolvConf: "/etc/my-resolv.conf", kubeReserved: { cpu: "1" }, kubeReservedCgroup: "/kube" },
+            config: {
+              shutdownGracePeriod: "3m",
+              resolvConf: "/etc/my-resolv.conf",
+              kubeReserved: { cpu: "1" },
+              kubeReservedCgroup: "/kube",
+            },
           },
         },
         gpu: { snippets: [nvidia, fileSnippet("/etc/docker/daemon.json", '{"bip": "192.168.9.1/24"}')] },
@@ -66,7 +82,11 @@ describe("on AWS", () => {
 
   it("a GPU pool keeps the extension's runtime beside the sandbox image, the account and the user's settings", () => {
     const { containerd, registry, ...rest } = readToml(gpu[FILES.containerdConfig]).plugins[CRI];
-    assert.deepEqual(rest, { enable_selinux: true, max_concurrent_downloads: 9, sandbox_image: "mirror.example/pause:3.10" });
+    assert.deepEqual(rest, {
+      enable_selinux: true,
+      max_concurrent_downloads: 9,
+      sandbox_image: "mirror.example/pause:3.10",
+    });
     assert.equal(containerd.default_runtime_name, "nvidia");
     assert.equal(containerd.runtimes.nvidia.options.SystemdCgroup, true);
     assert.deepEqual(registry.configs["mirror.example"].auth, { username: "robot$a", password: 'p"$%\\' });
@@ -89,7 +109,12 @@ describe("on AWS", () => {
 
   it("the API server reaches nodes directly, and requires the claim", () => {
     const { env } = YAML.parse(controller[`${FOLDERS.staticPods}/kube-apiserver.yaml`]).spec.containers[0];
-    assert.ok(env.find(({ name }) => name === "NO_PROXY").value.split(",").includes("198.18.0.0/16"));
+    assert.ok(
+      env
+        .find(({ name }) => name === "NO_PROXY")
+        .value.split(",")
+        .includes("198.18.0.0/16"),
+    );
     const [{ claimValidationRules }] = YAML.parse(controller[`${FOLDERS.controlPlaneConfig}/authentication.yaml`]).jwt;
     assert.deepEqual(claimValidationRules, [{ claim: "hd", requiredValue: "example.com" }]);
   });
@@ -106,14 +131,28 @@ describe("on AWS", () => {
 describe("on bare metal", () => {
   let deployed, commands;
   const app = butane({
-    systemd: { units: [service("app.service", "ExecStart=/opt/bin/app"), service("other.service", "EnvironmentFile=-/etc/other.env")] },
+    systemd: {
+      units: [
+        service("app.service", "ExecStart=/opt/bin/app"),
+        service("other.service", "EnvironmentFile=-/etc/other.env"),
+      ],
+    },
     storage: {
-      files: Object.entries({ "/opt/bin/app": "#!/bin/sh\nexec a --config /etc/app", "/etc/app/a.yaml": "a", "/etc/other.env": "A=b", "/etc/unnamed": "c" }).map(
-        ([path, inline]) => ({ path, contents: { inline } }),
-      ),
+      files: Object.entries({
+        "/opt/bin/app": "#!/bin/sh\nexec a --config /etc/app",
+        "/etc/app/a.yaml": "a",
+        "/etc/other.env": "A=b",
+        "/etc/unnamed": "c",
+      }).map(([path, inline]) => ({ path, contents: { inline } })),
     },
   });
-  const system = ["sysctl.d/90-a.conf", "udev/rules.d/a.rules", "systemd/journald.conf.d/a.conf", "systemd/network/a.network", "profile.d/a.sh"];
+  const system = [
+    "sysctl.d/90-a.conf",
+    "udev/rules.d/a.rules",
+    "systemd/journald.conf.d/a.conf",
+    "systemd/network/a.network",
+    "profile.d/a.sh",
+  ];
 
   before(async () => {
     const workers = (...hosts: number[]) => Object.fromEntries(hosts.map((host) => [`w${host}`, machine(host)]));
@@ -123,7 +162,9 @@ describe("on bare metal", () => {
       snippets: [app, ...system.map((path) => fileSnippet(`/etc/${path}`, "a.b = 1"))],
       workerPools: { a: { maxUnavailable: 2, machines: workers(21, 22, 23) }, b: { machines: workers(24, 25) } },
     };
-    deployed = await deploy(bareMetal(args, { sshPort: 2222, privateCidrs: ["192.0.2.0/24"], sshAllowedCidrs: ["203.0.113.0/24"] }));
+    deployed = await deploy(
+      bareMetal(args, { sshPort: 2222, privateCidrs: ["192.0.2.0/24"], sshAllowedCidrs: ["203.0.113.0/24"] }),
+    );
     commands = deployed.ofType("Command");
   });
 
@@ -133,13 +174,22 @@ describe("on bare metal", () => {
     assert.deepEqual(["/opt/bin/app", "/etc/app/a.yaml", "/etc/other.env", "/etc/unnamed"].map(restartsOf), [
       ...["app.service", "app.service", "other.service", "app.service,other.service"],
     ]);
-    assert.deepEqual(system.map((path) => restartsOf(`/etc/${path}`)), ["systemd-sysctl.service", "reboot.target", "systemd-journald.service", "reboot.target", ""]);
+    assert.deepEqual(
+      system.map((path) => restartsOf(`/etc/${path}`)),
+      ["systemd-sysctl.service", "reboot.target", "systemd-journald.service", "reboot.target", ""],
+    );
   });
 
   it("workers change as many at a time as their pool allows, and pool after pool", () => {
     const steps = sshSteps(commands);
     const after = (name: string) => steps[`k/${name}/worker`].filter((step) => /\/w\d+\//.test(step));
-    assert.deepEqual(["w21", "w22", "w23", "w24", "w25"].map(after), [[], [], ["k/w21/finish"], ["k/w22/finish", "k/w23/finish"], ["k/w24/finish"]]);
+    assert.deepEqual(["w21", "w22", "w23", "w24", "w25"].map(after), [
+      [],
+      [],
+      ["k/w21/finish"],
+      ["k/w22/finish", "k/w23/finish"],
+      ["k/w24/finish"],
+    ]);
   });
 
   it("sshd, the firewall and Pulumi agree on the port; nodes bypass the proxy; no password is served", async () => {

@@ -36,7 +36,10 @@ describe("what a preview says of machines", () => {
           butane({ systemd: { units: [{ name: "a.service", contents: "[Service]\nExecStart=/bin/true\n" }] } }),
         ],
       },
-      { "writes files": ["/etc/a", "/etc/lokomotive/user-units"], "restarts other units": ["a.service: /etc/systemd/system/a.service"] },
+      {
+        "writes files": ["/etc/a", "/etc/lokomotive/user-units"],
+        "restarts other units": ["a.service: /etc/systemd/system/a.service"],
+      },
     ],
     "an instance type": [controllers({ instanceType: "m7i.large" }), { "restarts as": [] }],
     "another controller's revision": [controllers({ instanceRevisions: { "controller-1": 1 } }), {}],
@@ -49,7 +52,10 @@ describe("what a preview says of machines", () => {
 
   it("an SSH key replaces a controller, and is among a pool's changes", async () => {
     assert.ok("is replaced" in (await shown({ sshKeys: [sshKey()] })));
-    assert.deepEqual(await shown({ sshKeys: [sshKey()] }, "Workers", "prod/general"), { "are replaced": [], files: ["the user core"] });
+    assert.deepEqual(await shown({ sshKeys: [sshKey()] }, "Workers", "prod/general"), {
+      "are replaced": [],
+      files: ["the user core"],
+    });
   });
 
   it("stays readable with a secret snippet, and gives no way to test a guess at it", async () => {

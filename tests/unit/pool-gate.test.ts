@@ -18,7 +18,15 @@ async function wait(timeline, pool = {}) {
     const refreshes = refresh && { time, groups: { group: { status: refresh, reason: "no capacity" } } };
     return { current, outdated, reports, controller: heartbeat({ time, readyNodes: ready, refreshes }) };
   };
-  const wanted = { name: "general", group: "group", minSize: 2, maxSize: 2, timeoutMs: 20 * MINUTE, drainMs: 30 * MINUTE, ...pool };
+  const wanted = {
+    name: "general",
+    group: "group",
+    minSize: 2,
+    maxSize: 2,
+    timeoutMs: 20 * MINUTE,
+    drainMs: 30 * MINUTE,
+    ...pool,
+  };
   const message = await waitForPool(wanted, look, clock).catch((error) => error.message);
   return [Math.floor(elapsed / MINUTE), message];
 }

@@ -11,19 +11,32 @@ import { MockStack } from "./support/mock-stack";
 import { fileSnippet, sshKey } from "./support/samples";
 
 function assertGolden(name: string, edit: string, text: string | undefined) {
-  const [file, content] = [path.join(__dirname, "previews", `${name}.txt`), `Edit: ${edit}\n\n${text ?? "(no summary)"}\n`];
+  const [file, content] = [
+    path.join(__dirname, "previews", `${name}.txt`),
+    `Edit: ${edit}\n\n${text ?? "(no summary)"}\n`,
+  ];
   if (process.env.UPDATE) writeFileSync(file, content);
   assert.equal(content, readFileSync(file, "utf8"));
 }
 
-const object = (kind: string, name: string, apiVersion = "v1") => JSON.stringify({ apiVersion, kind, metadata: { name } });
+const object = (kind: string, name: string, apiVersion = "v1") =>
+  JSON.stringify({ apiVersion, kind, metadata: { name } });
 const sysctl = fileSnippet("/etc/sysctl.d/90-maps.conf", "vm.max_map_count = 262144");
 
 describe("the summary of a preview", () => {
   describe("of 3 controllers and pools of 20 and 1 on AWS", () => {
     const workerPools = { general: { count: 20 }, batch: { count: 1 } };
-    const extraManifests = [object("Namespace", "shop"), object("ClusterRoleBinding", "contractor", "rbac.authorization.k8s.io/v1")];
-    const base = { kubernetesVersion: "1.36.2", aws: {}, controllers: { count: 3, snippets: [sysctl] }, workerPools, extraManifests };
+    const extraManifests = [
+      object("Namespace", "shop"),
+      object("ClusterRoleBinding", "contractor", "rbac.authorization.k8s.io/v1"),
+    ];
+    const base = {
+      kubernetesVersion: "1.36.2",
+      aws: {},
+      controllers: { count: 3, snippets: [sysctl] },
+      workerPools,
+      extraManifests,
+    };
     const general = (more: object) => ({ workerPools: { ...workerPools, general: { count: 20, ...more } } });
     const controllers = (more: object) => ({ controllers: { ...base.controllers, ...more } });
     const stack = new MockStack();
@@ -51,8 +64,14 @@ describe("the summary of a preview", () => {
       "api-server-flag": ["a flag of the API server", { apiServer: { extraArgs: { "event-ttl": "2h" } } }],
       "ssh-key": ["an SSH key is added", { sshKeys: [sshKey()] }],
       "instance-type": ["the controllers' instanceType", controllers({ instanceType: "m7i.large" })],
-      manifests: ["a ConfigMap takes the place of a Namespace and a binding", { extraManifests: [object("ConfigMap", "settings")] }],
-      "sysctl-changed": ["a sysctl's value, in a snippet", controllers({ snippets: [sysctl.replace("262144", "524288")] })],
+      manifests: [
+        "a ConfigMap takes the place of a Namespace and a binding",
+        { extraManifests: [object("ConfigMap", "settings")] },
+      ],
+      "sysctl-changed": [
+        "a sysctl's value, in a snippet",
+        controllers({ snippets: [sysctl.replace("262144", "524288")] }),
+      ],
       "sysctl-removed": ["that snippet is removed", controllers({ snippets: [] })],
       restore: ["restoreFrom names a survivor", { restoreFrom: "controller:controller-0#1" }],
     };
@@ -77,7 +96,11 @@ describe("the summary of a preview", () => {
       const after = await recordsOf({ os: { version: "4757.2.4" }, kubelet: { config: { maxPods: 200 } } }, stack);
       const entries = ["c1", "c2", "c3", "w1", "w3"].map((name) => {
         const isController = name.startsWith("c");
-        const state = { isController, osVersion: "4757.2.4", report: { configHash: before(name).hash, osVersion: "4593.2.5" } };
+        const state = {
+          isController,
+          osVersion: "4757.2.4",
+          report: { configHash: before(name).hash, osVersion: "4593.2.5" },
+        };
         const pool = isController ? "controllers" : "workerPools.general";
         return { path: pool, machine: { name, atOnce: 1 }, ...machineChange(before(name), after(name), state) };
       });
@@ -86,7 +109,10 @@ describe("the summary of a preview", () => {
     });
 
     it("names a clock that is off", () => {
-      assert.match(clockWarnings("w1", 1000, 1000_000 + 3 * 3600_000)[0].message, /^has a clock 3 hours behind .* Give timeServers/);
+      assert.match(
+        clockWarnings("w1", 1000, 1000_000 + 3 * 3600_000)[0].message,
+        /^has a clock 3 hours behind .* Give timeServers/,
+      );
       assert.deepEqual([clockWarnings("w1", 1000, 1060_000), clockWarnings("w1", undefined, 0)], [[], []]);
     });
   });

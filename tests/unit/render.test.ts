@@ -1,7 +1,16 @@
 import assert from "node:assert/strict";
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { setTimeout } from "node:timers/promises";
@@ -29,9 +38,18 @@ describe("pulumi-lokomotive render", () => {
 
   it("prints its version, and explains one of Pulumi's own files and a list that is far too long", async () => {
     assert.equal(command("--version").stdout.trim(), JSON.parse(readFileSync(`${ROOT}/package.json`, "utf8")).version);
-    await assert.rejects(render(write("Pulumi.prod.yaml", "config:\n  a:b: c\n"), at("none")), /is one of Pulumi's own files/);
-    await assert.rejects(render(write("long.yaml", `${LEAST}sshKeys: [${"a,".repeat(1e6)}]`), at("none")), /too many values/);
-    await assert.rejects(render(write("name.yaml", 'name: "a/b"\nkubernetesVersion: "1.36.2"\naws:'), at("none")), /- name: "a\/b"/);
+    await assert.rejects(
+      render(write("Pulumi.prod.yaml", "config:\n  a:b: c\n"), at("none")),
+      /is one of Pulumi's own files/,
+    );
+    await assert.rejects(
+      render(write("long.yaml", `${LEAST}sshKeys: [${"a,".repeat(1e6)}]`), at("none")),
+      /too many values/,
+    );
+    await assert.rejects(
+      render(write("name.yaml", 'name: "a/b"\nkubernetesVersion: "1.36.2"\naws:'), at("none")),
+      /- name: "a\/b"/,
+    );
   });
 
   it("writes through a link to the folder that is served", async () => {
@@ -46,9 +64,21 @@ describe("pulumi-lokomotive render", () => {
   });
 
   it("leaves no key behind when it is interrupted", async () => {
-    const machines = Array.from({ length: 120 }, (_, index) => [`w${index}`, machine(index + 20, { mac: `52:54:00:00:01:${(index + 16).toString(16)}` })]);
-    const file = write("large.json", JSON.stringify({ name: "large", ...bareMetal({ workerPools: { a: { machines: Object.fromEntries(machines) } } }) }));
-    const child = spawn(process.execPath, ["--import", "tsx", "cli/main.ts", "render", file, "--out", at("cut")], { cwd: ROOT, stdio: "ignore" });
+    const machines = Array.from({ length: 120 }, (_, index) => [
+      `w${index}`,
+      machine(index + 20, { mac: `52:54:00:00:01:${(index + 16).toString(16)}` }),
+    ]);
+    const file = write(
+      "large.json",
+      JSON.stringify({
+        name: "large",
+        ...bareMetal({ workerPools: { a: { machines: Object.fromEntries(machines) } } }),
+      }),
+    );
+    const child = spawn(process.execPath, ["--import", "tsx", "cli/main.ts", "render", file, "--out", at("cut")], {
+      cwd: ROOT,
+      stdio: "ignore",
+    });
     const exited = once(child, "exit");
     while (!existsSync(at("cut")) && child.exitCode === null) await setTimeout(20);
     child.kill("SIGINT");

@@ -23,12 +23,17 @@ function checkKubelet({ settings }: Roster, { pool, users }: NodeKind): Problem[
   const problem = (isWrong: unknown, setting: string, message: string): Problem[] =>
     when(isWrong, setting in own ? `${pool.path}.kubelet` : "kubelet", `${setting} ${message}`);
   const isRefusedElsewhere = (setting: string, path: string): boolean =>
-    setting.startsWith("image-credential") && (settings.downloads.ecrCredentialProvider !== undefined || (setting.endsWith("dir") && path.startsWith("/etc")));
+    setting.startsWith("image-credential") &&
+    (settings.downloads.ecrCredentialProvider !== undefined || (setting.endsWith("dir") && path.startsWith("/etc")));
   const isSelfHosted = settings.selfHostedKubelet && pool.role === "worker";
   return [
     ...namedPaths(given).flatMap(({ setting, path, isWritten }) => [
       ...problem(
-        !isWritten && !isRefusedElsewhere(setting, path) && path.startsWith("/") && !PRESENT.includes(path) && !supplies(users, path),
+        !isWritten &&
+          !isRefusedElsewhere(setting, path) &&
+          path.startsWith("/") &&
+          !PRESENT.includes(path) &&
+          !supplies(users, path),
         setting,
         `names ${path}, which no snippet of ${pool.path} writes. Write it, or correct the path`,
       ),

@@ -7,7 +7,10 @@ const SYSTEM = "--namespace=kube-system";
 export function addOns(cluster: TestCluster): void {
   const dnsNodes = async () => {
     const { items } = await cluster.get("pods", SYSTEM, "--selector=k8s-app=kube-dns");
-    return items.filter((pod) => isReady(pod) && !pod.metadata.deletionTimestamp).map(({ spec }) => spec.nodeName).sort();
+    return items
+      .filter((pod) => isReady(pod) && !pod.metadata.deletionTimestamp)
+      .map(({ spec }) => spec.nodeName)
+      .sort();
   };
   const waitForDnsOnBoth = () =>
     waitFor("DNS on both nodes", { seconds: 120 }, async () => {

@@ -11,13 +11,20 @@ export const SYSCTL = {
 
 export const mistypedUnit = butane({
   systemd: {
-    units: [{ name: "agent.service", enabled: true, contents: "[Service]\nExecStart=/usr/bin/ture\n[Install]\nWantedBy=multi-user.target\n" }],
+    units: [
+      {
+        name: "agent.service",
+        enabled: true,
+        contents: "[Service]\nExecStart=/usr/bin/ture\n[Install]\nWantedBy=multi-user.target\n",
+      },
+    ],
   },
 });
 
 export function changedFiles(cluster: TestCluster): void {
   const POLICY = "/etc/kubernetes/config/policy.yaml";
-  const policy = (level: string) => fileSnippet(POLICY, JSON.stringify({ apiVersion: "audit.k8s.io/v1", kind: "Policy", rules: [{ level }] }));
+  const policy = (level: string) =>
+    fileSnippet(POLICY, JSON.stringify({ apiVersion: "audit.k8s.io/v1", kind: "Policy", rules: [{ level }] }));
   const isAudited = async (name: string) => {
     await cluster.kubectl(["get", "configmap", name, "--ignore-not-found"]);
     return cluster.controller(0).succeeds(["grep", "-q", name, "/var/log/kubernetes/audit.log"]);
@@ -42,7 +49,10 @@ export function changedFiles(cluster: TestCluster): void {
     const boot = await bootId(cluster.controller(0));
     cluster.args.controllers.snippets = [policy("Metadata")];
     const { output } = await cluster.up({ skipPreview: false });
-    assert.match(output, /controllers: controller-0\n\s+- reboots.*\n\s+! THE API IS DOWN.*\n\s+because of controllers\.snippets/);
+    assert.match(
+      output,
+      /controllers: controller-0\n\s+- reboots.*\n\s+! THE API IS DOWN.*\n\s+because of controllers\.snippets/,
+    );
     assert.notEqual(await bootId(cluster.controller(0)), boot);
     assert.notEqual(await SYSCTL.valueOn(cluster.controller(0)), "321");
   });
@@ -52,7 +62,10 @@ export function changedFiles(cluster: TestCluster): void {
     cluster.args.workerPools.general.snippets = [mistypedUnit];
     const { exitCode, output } = await cluster.up({ expectFailure: true, timeoutSeconds: 300 });
     assert.notEqual(exitCode, 0);
-    assert.match(output, /at the stage "units": the unit agent\.service of your snippets has failed: .*\/usr\/bin\/ture/);
+    assert.match(
+      output,
+      /at the stage "units": the unit agent\.service of your snippets has failed: .*\/usr\/bin\/ture/,
+    );
     const node = await cluster.get("node", old.name);
     assert.ok(isReady(node) && !node.spec.unschedulable);
   });

@@ -30,20 +30,28 @@ export function localVolumes(cluster: TestCluster): void {
     const [worker] = cluster.workers;
     const folders = ["/opt/local-path-provisioner/a", "/var/openebs/a", "/data/a", "/srv/a"];
     await cluster.apply(writer("seen", worker.name, folders), writer("unseen", worker.name, ["/elsewhere/a"]));
-    await waitFor("the pod", { seconds: 90 }, async () => (await cluster.get("pod", "seen")).status.phase === "Succeeded");
+    await waitFor(
+      "the pod",
+      { seconds: 90 },
+      async () => (await cluster.get("pod", "seen")).status.phase === "Succeeded",
+    );
     // Docker deletes through whatever is mounted below a container's folders.
     assert.doesNotMatch(await worker.exec(["cat", "/proc/1/mounts"]), /\/var\/lib\/docker\/(volumes|\S+\/merged)\//);
     const files = () => worker.exec(["find", "/etc/kubernetes", "/etc/cni", "/opt/lokomotive", "-type", "f"]);
     const before = await files();
     await worker.exec(["systemctl", "restart", "kubelet.service"]);
-    await waitFor("the kubelet", { seconds: 60 }, () => worker.exec(["curl", "--fail", "http://127.0.0.1:10248/healthz"]));
+    await waitFor("the kubelet", { seconds: 60 }, () =>
+      worker.exec(["curl", "--fail", "http://127.0.0.1:10248/healthz"]),
+    );
     assert.equal(await files(), before);
     for (const folder of folders) assert.equal(await worker.exec(["cat", `${folder}/sub/file`]), "kept");
   });
 
   it("starts no pod whose data would be lost", async () => {
     await waitFor("the refusal", { seconds: 60 }, async () =>
-      (await cluster.get("events", "--field-selector=involvedObject.name=unseen")).items.some(({ message }) => /read-only file system/.test(message)),
+      (await cluster.get("events", "--field-selector=involvedObject.name=unseen")).items.some(({ message }) =>
+        /read-only file system/.test(message),
+      ),
     );
     assert.equal((await cluster.get("pod", "unseen")).status.phase, "Pending");
     await cluster.kubectl(["delete", "pod", "seen", "unseen", "--force"]);

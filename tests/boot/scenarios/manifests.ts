@@ -2,12 +2,18 @@ import assert from "node:assert/strict";
 import { TestCluster } from "../support/test-cluster";
 import { assertReaches, fetchFromPod, startWeb } from "../support/workloads";
 
-const manifest = (apiVersion: string, kind: string, metadata: object, rest = {}) => JSON.stringify({ apiVersion, kind, metadata, ...rest });
+const manifest = (apiVersion: string, kind: string, metadata: object, rest = {}) =>
+  JSON.stringify({ apiVersion, kind, metadata, ...rest });
 const rbac = "rbac.authorization.k8s.io";
-const binding = manifest(`${rbac}/v1`, "ClusterRoleBinding", { name: "contractor" }, {
-  roleRef: { apiGroup: rbac, kind: "ClusterRole", name: "cluster-admin" },
-  subjects: [{ apiGroup: rbac, kind: "User", name: "contractor" }],
-});
+const binding = manifest(
+  `${rbac}/v1`,
+  "ClusterRoleBinding",
+  { name: "contractor" },
+  {
+    roleRef: { apiGroup: rbac, kind: "ClusterRole", name: "cluster-admin" },
+    subjects: [{ apiGroup: rbac, kind: "User", name: "contractor" }],
+  },
+);
 const settings = (namespace: string) => manifest("v1", "ConfigMap", { name: "settings", namespace });
 
 export function manifests(cluster: TestCluster): void {

@@ -26,7 +26,10 @@ describe("prepare-kubelet @ci", () => {
       systemReserved: { cpu: "20m", memory: "1410Mi" },
       calls: [],
     });
-    assert.deepEqual((await prepare({}, { ...large, isController: true })).systemReserved, { cpu: "420m", memory: "5506Mi" });
+    assert.deepEqual((await prepare({}, { ...large, isController: true })).systemReserved, {
+      cpu: "420m",
+      memory: "5506Mi",
+    });
   });
 
   it("leaves the user's own amounts alone, and starts the slices that the settings name", async () => {
@@ -43,7 +46,10 @@ describe("prepare-kubelet @ci", () => {
   });
 
   it("drops a checkpoint that another policy, or other amounts, wrote, and no other", async () => {
-    const staticWith = (memory: string) => ({ memoryManagerPolicy: "Static", reservedMemory: [{ limits: { memory } }] });
+    const staticWith = (memory: string) => ({
+      memoryManagerPolicy: "Static",
+      reservedMemory: [{ limits: { memory } }],
+    });
     const survives = async (policyName: string, settings: object) => {
       machine.write(MEMORY_STATE, JSON.stringify({ policyName }));
       await prepare(settings);

@@ -1,13 +1,9 @@
 // What the package's own output must keep to, as users' snippets and settings must.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
-import { existsSync } from "node:fs";
 import { KubernetesTls } from "../../../components";
-import { readAsset } from "../../../components/node/files";
 import { parseSnippet } from "../../../components/ignition/snippets";
 import { FILES, FOLDERS } from "../../../components/versions";
 import { MockStack, tenLineStack } from "../support/mock-stack";
-import { withFile } from "./support";
 
 describe("the package's own output", () => {
   let built;

@@ -81,7 +81,11 @@ const onAws = (ca): Sample => ({
       workerPools: { a: workerPool },
       extraManifests: ['{"apiVersion":"v1","kind":"Namespace","metadata":{"name":"my-manifest"}}'],
       namespacedManifests: { shop: ['{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"my-settings"}}'] },
-      coreDns: { upstreams: ["192.0.2.53"], zones: { "corp.example": ["192.0.2.54"] }, extraConfig: "rewrite name my-a my-b" },
+      coreDns: {
+        upstreams: ["192.0.2.53"],
+        zones: { "corp.example": ["192.0.2.54"] },
+        extraConfig: "rewrite name my-a my-b",
+      },
       timeServers: ["my-time.example"],
       registryCredentials: { "mirror.example": { username: "my-user", password: "my-password" } },
       apiServer: { extraSans: ["my-san.example.com"] },
@@ -108,8 +112,14 @@ function offAws(): Sample[] {
   const shared = { ...settings, sshKeys: [parsePrivateKey(sshPrivateKey).toPublic().toString("ssh")] };
   const ssh = { sshPrivateKey, assetStore: { bucket: "my-asset-store", url: "http://assets.example" } };
   const pools = (own) => ({
-    controllers: { machines: { c1: { hostKey: sshKey(11), snippets: snippets("c1"), labels: { a: "label-of-c1" }, ...own(11) } } },
-    workerPools: { a: { machines: { w1: { hostKey: sshKey(21), snippets: snippets("w1"), labels: { a: "label-of-w1" }, ...own(21) } } } },
+    controllers: {
+      machines: { c1: { hostKey: sshKey(11), snippets: snippets("c1"), labels: { a: "label-of-c1" }, ...own(11) } },
+    },
+    workerPools: {
+      a: {
+        machines: { w1: { hostKey: sshKey(21), snippets: snippets("w1"), labels: { a: "label-of-w1" }, ...own(21) } },
+      },
+    },
   });
   const store = {
     endpoint: "https://store.example",

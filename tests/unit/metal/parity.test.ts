@@ -8,7 +8,15 @@ import { defaultImages } from "../../../components/versions";
 import { butaneFile, machine, PROJECT } from "./support";
 
 const BIN = "/opt/lokomotive/bin";
-const APPLIER = ["apply-plan", "run-plan", "plan-files.sh", "plan-units.sh", "plan-images.sh", "plan-reboot.sh", "resume-plan"];
+const APPLIER = [
+  "apply-plan",
+  "run-plan",
+  "plan-files.sh",
+  "plan-units.sh",
+  "plan-images.sh",
+  "plan-reboot.sh",
+  "resume-plan",
+];
 const SSH = [
   "close-connection",
   "wait-for-delivery",
@@ -37,7 +45,9 @@ const DECLARED = {
   aws: {
     controller: [
       ...AWS,
-      ...["poll-plan", "label-workers", ...APPLIER, "plan-etcd.sh", "prepare-etcd-disk"].map((name) => `${BIN}/${name}`),
+      ...["poll-plan", "label-workers", ...APPLIER, "plan-etcd.sh", "prepare-etcd-disk"].map(
+        (name) => `${BIN}/${name}`,
+      ),
       ...["resume-plan.service", "worker-roles.service", "worker-roles.timer"],
       ...["plan-poller.service", "plan-poller.timer", "etcd-disk.service", "var-lib-etcd.mount"],
     ],

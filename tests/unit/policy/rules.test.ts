@@ -68,7 +68,18 @@ const auditPolicy = (rules) =>
     "apiServer",
     { "audit-policy-file": "/etc/kubernetes/config/mine.yaml" },
     {
-      controllers: { count: 3, snippets: [files({ "/etc/kubernetes/config/mine.yaml": JSON.stringify({ apiVersion: "audit.k8s.io/v1", kind: "Policy", rules }) })] },
+      controllers: {
+        count: 3,
+        snippets: [
+          files({
+            "/etc/kubernetes/config/mine.yaml": JSON.stringify({
+              apiVersion: "audit.k8s.io/v1",
+              kind: "Policy",
+              rules,
+            }),
+          }),
+        ],
+      },
     },
   );
 
@@ -265,7 +276,11 @@ const CASES = {
   "api-authentication": [
     given({ oidc: OIDC }),
     [
-      extra("apiServer", { "token-auth-file": "/etc/kubernetes/config/tokens.csv" }, { controllers: { count: 3, snippets: [files({ "/etc/kubernetes/config/tokens.csv": "a,b,c" })] } }),
+      extra(
+        "apiServer",
+        { "token-auth-file": "/etc/kubernetes/config/tokens.csv" },
+        { controllers: { count: 3, snippets: [files({ "/etc/kubernetes/config/tokens.csv": "a,b,c" })] } },
+      ),
       /apiServer\.extraArgs makes token-auth-file/,
     ],
     [extra("apiServer", { "service-account-lookup": "false" }), /makes service-account-lookup "false"/],

@@ -80,7 +80,11 @@ export class Update {
   /** The custom resources that are new, gone, or have other inputs than in `earlier`, but for the next preview's records. */
   changedSince(earlier: Update) {
     const inputsOf = ({ resources }) =>
-      new Map(resources.filter(({ custom, name }) => custom && !name.endsWith("/summary")).map(({ id, inputs }) => [id, JSON.stringify(inputs)]));
+      new Map(
+        resources
+          .filter(({ custom, name }) => custom && !name.endsWith("/summary"))
+          .map(({ id, inputs }) => [id, JSON.stringify(inputs)]),
+      );
     const [then, now] = [inputsOf(earlier), inputsOf(this)];
     return [...new Set([...then.keys(), ...now.keys()])].filter((id) => then.get(id) !== now.get(id)).sort();
   }
