@@ -99,9 +99,8 @@ describe("the control plane's options", () => {
   });
 
   it("make only kinds that bootkube looks through for what must go", () => {
-    const listed = [...readAsset("scripts/bootkube").matchAll(/^kinds\+?=(.*)/gm)].flatMap(([, kinds]) =>
-      kinds.split(",").filter(Boolean),
-    );
+    const lists = /^add_on_lists=[^]*?; do$/m.exec(readAsset("scripts/add-ons.sh"))[0];
+    const listed = [...lists.matchAll(/[/{,]([a-z]+s)(?=[,};\s])/g)].map(([, resource]) => resource);
     const made = new Set(objectsOf(full).map(({ kind }) => `${kind.toLowerCase().replace(/s$/, "se")}s`));
     assert.deepEqual(listed.sort(), [...made].sort());
   });
@@ -149,7 +148,10 @@ describe("the control plane's options", () => {
     const [rotated, later, again] = [await up(0, 1), await up(30, 1), await up(30, 2)];
     const [[[zero]], [[one], former]] = [tokensIn(plain), tokensIn(rotated)];
     assert.deepEqual(former, [zero, new Date(start + 7 * 86_400_000).toISOString()]);
-    assert.ok(rotated.files("general")["/etc/kubernetes/auth/bootstrap-kubelet.conf"].includes(`token: ${one}.`));
+    assert.match(
+      rotated.files("general")["/etc/kubernetes/auth/bootstrap-kubelet.conf"],
+      new RegExp(`token: "?${one}\\.`),
+    );
     assert.deepEqual(later.changedSince(rotated), []);
     assert.deepEqual(
       tokensIn(again).map(([id, end]) => [[zero, one].indexOf(id), Boolean(end)]),
@@ -192,7 +194,7 @@ describe("the control plane's options", () => {
     ],
     [
       flag("controllerManager", "cluster-cidr"),
-      "controllerManager.extraArgs.cluster-cidr: cannot be set: it follows from `network`",
+      "controllerManager.extraArgs.cluster-cidr: cannot be set: use `network.podCidr` and `network.serviceCidr`",
     ],
     [
       flag("scheduler", "bind-address", "10.0.0.10"),

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
+import { eventually } from "../../../lab/nodes";
 import { TestCluster } from "../support/test-cluster";
-import { assertReaches, fetchFromPod, startWeb } from "../support/workloads";
+import { fetchFromPod, startWeb } from "../support/workloads";
 
 const manifest = (apiVersion: string, kind: string, metadata: object, rest = {}) =>
   JSON.stringify({ apiVersion, kind, metadata, ...rest });
@@ -45,7 +46,6 @@ export function manifests(cluster: TestCluster): void {
     assert.match(output, /! DELETES ClusterRoleBinding contractor/);
     assert.equal(await cluster.kubectl(["get", "clusterrolebinding", "contractor", "--ignore-not-found"]), "");
     await cluster.get("configmap", "settings", "--namespace=shop");
-    await assertReaches(cluster, "web", "web");
-    assert.equal(await fetchFromPod(cluster, "web", "http://shop.example:8080"), "web");
+    assert.equal(await eventually(() => fetchFromPod(cluster, "web", "http://shop.example:8080"), 60), "web");
   });
 }

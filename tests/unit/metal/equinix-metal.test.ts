@@ -56,7 +56,7 @@ describe("an Equinix Metal cluster, under mocks", () => {
     for (const { inputs } of Object.values(devices)) {
       assert.equal(inputs.userData[0], "{");
       assert.equal(JSON.parse(inputs.userData).ignition.version, "3.3.0");
-      assert.doesNotMatch(decoded(inputs.userData), /PRIVATE KEY|metal-key|-key-data|token: \w{6}\.\w{16}/);
+      assert.doesNotMatch(decoded(inputs.userData), /PRIVATE KEY|metal-key|-key-data|token: "?\w{6}\.\w{16}/);
     }
   });
 
