@@ -59,6 +59,10 @@ function flatten(object: unknown, place: string): { object: unknown; place: stri
   );
 }
 
+/** A custom kind may also begin in lower case, and hold hyphens. */
+const kindPattern = (apiVersion: unknown): RegExp =>
+  String(apiVersion).includes(".") ? /^[A-Za-z][A-Za-z\d-]*$/ : /^[A-Z][A-Za-z\d]*$/;
+
 function* faultsOf(object: unknown): Generator<string> {
   if (!isPlainObject(object))
     return yield "is not a Kubernetes object; pass a manifest's text, not a file name, URL or bare list";
@@ -75,6 +79,8 @@ function* faultsOf(object: unknown): Generator<string> {
   ];
   if (names.some((name) => /\p{Cc}|^\s|\s$/u.test(String(name ?? ""))))
     yield "has a line break or a stray space in its kind or name; remove it";
+  else if (typeof object.kind === "string" && object.kind && !kindPattern(object.apiVersion).test(object.kind))
+    yield `has the kind ${JSON.stringify(object.kind)}, which no cluster knows; spell it as kubectl api-resources does, such as ConfigMap`;
   if (typeof (names[3] ?? "") !== "string") yield "needs text as its metadata.namespace; quote it";
   const holdsText = object.apiVersion === "v1" && ["ConfigMap", "Secret"].includes(String(object.kind));
   for (const field of ["metadata.labels", "metadata.annotations", ...(holdsText ? ["data", "stringData"] : [])]) {

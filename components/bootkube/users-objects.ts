@@ -106,6 +106,12 @@ export function usersObjects(texts: ManifestText[]): UsersObject[] {
 /** What others need comes first. Otherwise they keep their order, so that a webhook sees the objects after it. */
 const rankOf = ({ object }: UsersObject): number => -["CustomResourceDefinition", "Namespace"].indexOf(object.kind);
 
+/** The API server records no manager for an object with only a name, and only what we manage is ever deleted. */
+function marked(object: KubernetesObject): KubernetesObject {
+  const annotations = { ...object.metadata.annotations, "pulumi-lokomotive/managed": "true" };
+  return { ...object, metadata: { ...object.metadata, annotations } };
+}
+
 /** For assets/scripts/apply-manifests, which learns what each document is from the comment above it. */
 export function usersManifests(texts: ManifestText[]): string {
   const objects = [...new Map(usersObjects(texts).map((one) => [identityOf(one.object), one])).values()];
@@ -125,7 +131,7 @@ export function usersManifests(texts: ManifestText[]): string {
         namespace,
         name,
       });
-      return `# ${header}\n${toYaml(object)}`;
+      return `# ${header}\n${toYaml(marked(object))}`;
     })
     .join("---\n");
 }

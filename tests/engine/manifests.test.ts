@@ -88,6 +88,7 @@ describe("manifests, on a real control plane", () => {
       claim("own"),
       kept,
       configMap("gone"),
+      object("v1", "ServiceAccount", "gone"),
       configMap("taken"),
     ]);
     const { uid } = (await get("database", "full")).metadata;
@@ -106,7 +107,7 @@ describe("manifests, on a real control plane", () => {
       "configmap/taken",
     ];
     assert.equal((await get(...staying)).items.length, staying.length);
-    assert.equal(await get("database/empty", "configmap/gone"), null);
+    assert.equal(await get("database/empty", "configmap/gone", "serviceaccount/gone"), null);
   });
 
   it("deletes what a failed update has created, once that is reverted", async () => {

@@ -51,6 +51,11 @@ describe("parseManifests", () => {
 
   const refusals = [
     [
+      "a kind in lower case",
+      manifest("a").replace("Secret", "secret"),
+      'document 1 has the kind "secret", which no cluster knows; spell it as kubectl api-resources does, such as ConfigMap',
+    ],
+    [
       "a URL",
       "https://example.com/a.yaml",
       "document 1 is not a Kubernetes object; pass a manifest's text, not a file name, URL or bare list",

@@ -33,7 +33,7 @@ function* faultsOfText(text: string): Generator<string> {
     config = readToml(text);
   } catch (error) {
     if (!placeOf(error)) throw error;
-    return yield `is not valid TOML at ${placeOf(error)}. Check its quotes and brackets`;
+    return yield `is not valid TOML at ${placeOf(error)}. Check its quotes and brackets, and look for no-break spaces and lines that are not TOML`;
   }
   for (const key of Object.keys(config).filter((each) => !TOP_KEYS.includes(each))) {
     yield `has ${key} at its top, where containerd would ignore it. Put it under its plugin's table`;

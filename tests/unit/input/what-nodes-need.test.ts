@@ -86,6 +86,7 @@ describe("a preview refuses", () => {
       ],
       [{ snippets: [dropIn("containerd.service", "[Service]\nEnvironment=CONTAINERD_CONFIG=/etc/c.toml\n")] }],
       [{ containerd: { config: "a = " } }, /^containerd.config: is not valid TOML at line 1/],
+      [{ containerd: { config: "version =\u00A02" } }, /at line 1, column 10.*no-break spaces/],
       [{ containerd: { config: "version = 3" } }, /Give version 2/],
       [
         pool({ containerd: { config: `[${CRI}.registry.mirrors."docker.io"]\nendpoint = ["a"]` } }),
