@@ -60,7 +60,7 @@ settle_object() {
   case $code:$reason in
     *'failed calling webhook'*) outcome=needs-pods ;;
     40[34]:*) outcome=missing ;;
-    40[05]:* | 41[35]:* | 422:* | 500:*'typed patch'*) outcome=invalid ;;
+    40[05]:* | 41[35]:* | 422:* | 500:*'typed patch'* | 500:*'failed to convert new object'*) outcome=invalid ;;
     *) outcome=busy ;;
   esac
   if [[ $code == 404 && $reason == namespaces* ]]; then reason+=". Correct the name, or add the Namespace"; fi

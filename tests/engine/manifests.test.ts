@@ -178,9 +178,14 @@ describe("manifests, on a real control plane", () => {
     await applied([]);
   });
 
+  it("gives up on a value that the API server cannot decode, which it reports as a fault of its own", async () => {
+    const { error } = await apply([object("v1", "ResourceQuota", "a", { spec: { hard: { memory: "1 gig" } } })]);
+    assert.match(error, /ResourceQuota default\/a: .*quantities must match/);
+  });
+
   it("never repeats a Secret's value", async () => {
     const { error } = await apply([
-      object("v1", "Secret", "login", { data: { password: "hunter2!" }, type: "kubernetes.io/tls" }),
+      object("v1", "Secret", "login", { stringData: { password: "hunter2!" }, type: "kubernetes.io/tls" }),
     ]);
     assert.match(error, /Secret default\/login: is not valid/);
     assert.doesNotMatch(error, /hunter2/);
