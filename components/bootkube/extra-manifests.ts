@@ -1,3 +1,4 @@
+import { z } from "zod";
 import type { ScalarTag } from "yaml";
 import type { Findings } from "../input/problems";
 import { type Fields, isPlainObject, valueAt } from "../input/shape";
@@ -87,6 +88,12 @@ function* faultsOf(object: unknown): Generator<string> {
     const values = valueAt(object, field.split(".")) ?? {};
     if (!isPlainObject(values) || Object.values(values).some((value) => value !== null && typeof value !== "string")) {
       yield `needs a map of text as its ${field}; quote values such as 1, true and yes`;
+    } else if (field === "data" && object.kind === "Secret") {
+      // The API server skips line breaks.
+      const plain = Object.keys(values).find(
+        (key) => !z.base64().safeParse(String(values[key] ?? "").replace(/[\r\n]/g, "")).success,
+      );
+      if (plain !== undefined) yield `needs base64 as its data.${plain}; encode it, or move it to stringData`;
     }
   }
 }

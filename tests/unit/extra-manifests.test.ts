@@ -51,6 +51,11 @@ describe("parseManifests", () => {
 
   const refusals = [
     [
+      "a Secret's data as plain text, without repeating it",
+      manifest("a", "data:\n  wrapped: |\n    YWJj\n    ZA==\n  password: hunter2!"),
+      "document 1 needs base64 as its data.password; encode it, or move it to stringData",
+    ],
+    [
       "a kind in lower case",
       manifest("a").replace("Secret", "secret"),
       'document 1 has the kind "secret", which no cluster knows; spell it as kubectl api-resources does, such as ConfigMap',
