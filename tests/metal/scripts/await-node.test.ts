@@ -16,7 +16,7 @@ describe("await-node, with the real node-status", () => {
     machine.stub({ systemctl: "", journalctl: `echo '${complaint}'` });
   });
 
-  const stubApi = (answer: string) => machine.stub({ curl: `[[ $* == *healthz* ]] || ${answer}` });
+  const stubApi = (answer: string) => machine.stub({ curl: `[[ $* =~ healthz|livez ]] || ${answer}` });
 
   const apiAnswers = { "has no Node for it": `echo '{"items":[]}'`, "does not let it in": "exit 22" };
   for (const [what, answer] of Object.entries(apiAnswers)) {

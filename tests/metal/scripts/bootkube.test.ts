@@ -23,7 +23,7 @@ describe("bootkube @ci", () => {
       if (minor) machine.write(`/answers/${name}:6443/version`, JSON.stringify({ major: "1", minor }));
     }
     machine.write("/answers/own:6443/readyz", "ok");
-    machine.stub({ curl: 'url=${*: -1}; cat "/answers/${url#https://}"' });
+    machine.stub({ curl: '[[ $* != */api/* && $* != *{* ]] || exit 0; url=${*: -1}; cat "/answers/${url#https://}"' });
     machine.stub({ docker: `echo '{"items":[]}'`, "prepare-flannel": "" });
     const { error, calls } = await machine.run("bootkube", { noted: /^prepare-flannel|^docker .* apply / });
     return { error, changes: calls.length, recorded: machine.state().manifests };

@@ -37,7 +37,7 @@ describe("receive-plan", () => {
   it("waits for the add-ons on the controller that applies them, and on no other", async () => {
     assert.equal((await receive("controller")).calls.at(-1), "apply-plan");
     machine.setEnvironment({ MANIFESTS_SHA256: "abc" });
-    assert.equal((await receive("controller")).calls.at(-1), "await-node 9");
+    assert.equal((await receive("controller")).calls.at(-1), "await-node 9 units");
   });
 
   it("fails for another installation's plan, and keeps its keys", async () => {
