@@ -52,6 +52,9 @@ export const madeByScripts: Record<string, string> = {
   "/run/lokomotive/apply.lock": "common.sh",
   "/run/lokomotive/plan": "apply-plan",
   "/run/lokomotive/plan/new": "plan-files.sh",
+  "/run/lokomotive/manifests.XXXXXX": "apply-manifests",
+  "/run/lokomotive/bootkube.errors": "bootkube",
+  "/var/lib/lokomotive/pending-plan.json": "plan-reboot.sh",
   "/run/lokomotive/rejoin.env": "etcd-wrapper",
   "/run/lokomotive/backup.lock": "snapshot-etcd",
   "/run/lokomotive/backup-errors": "snapshot-etcd",
@@ -90,5 +93,7 @@ export const optionalPaths = [
   "/etc/lokomotive/proxy.env",
   "/run/lokomotive/changing",
   "/etc/lokomotive/installation.env",
-  "/var/lib/kubelet/cpu_manager_state",
+  "/etc/lokomotive/user-units",
+  "/etc/kubernetes/bootkube/90-extra.yaml",
+  "/etc/sysctl.conf",
 ];
