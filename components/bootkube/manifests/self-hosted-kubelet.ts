@@ -9,7 +9,7 @@ const NAME = "self-hosted-kubelet";
 
 /** As in assets/scripts/kubelet-wrapper. */
 const MOUNTS: HostPath[] = [
-  ...["/dev", "/run", "/sys/fs/cgroup", "/etc/cni/net.d", "/etc/iscsi"].map((path) => ({ path })),
+  ...["/dev", "/run", "/tmp", "/sys/fs/cgroup", "/etc/cni/net.d", "/etc/iscsi"].map((path) => ({ path })),
   ...["/etc/kubernetes", "/etc/machine-id", "/lib/modules", FILES.caBundle].map((path) => ({ path, readOnly: true })),
   { path: "/usr/lib/os-release", at: "/etc/os-release", readOnly: true },
   { path: scriptPath("host-iscsiadm"), at: "/usr/local/sbin/iscsiadm", readOnly: true },
@@ -26,9 +26,9 @@ export function selfHostedKubelet(shared: SharedSettings, { folders, reads }: Mo
     name: "kubelet",
     image: shared.images.kubelet,
     command: [scriptPath(NAME)],
-    securityContext: { privileged: true },
+    securityContext: { privileged: true, readOnlyRootFilesystem: true },
     // The default lies in /dev, which is the host's.
-    terminationMessagePath: "/tmp/termination-log",
+    terminationMessagePath: "/termination-log",
     volumeMounts,
   };
   const pod = {

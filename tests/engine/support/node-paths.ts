@@ -81,6 +81,7 @@ export const madeByContainers = [
   "/var/log/kubernetes/",
   "/var/log/pods/",
   "/pki/",
+  "/usr/libexec/kubernetes",
   "/usr/local/bin",
   "/usr/local/bin/etcd",
   "/usr/local/sbin/iscsiadm",
