@@ -14,7 +14,12 @@ describe("the cause that node-status gives @ci", () => {
       ...{ API_URL: "https://api", API_CLIENT_CERTIFICATE: "crt", API_CLIENT_KEY: "key" },
     });
     machine.write(FILES.applied, "{}");
-    machine.stub({ systemctl: "", journalctl: "echo all is well", curl: `[[ $* == *healthz* ]] || echo '${READY}'`, ...stubs });
+    machine.stub({
+      systemctl: "",
+      journalctl: "echo all is well",
+      curl: `[[ $* == *healthz* ]] || echo '${READY}'`,
+      ...stubs,
+    });
     return JSON.parse((await machine.run("node-status")).stdout);
   }
   const apiFails = (error: string, otherwise = "") =>
