@@ -80,11 +80,20 @@ const sysctlIn = (line: string): string[] =>
     .split("=")
     .map((half, index) => (index === 0 ? half.replaceAll("/", ".") : half).trim());
 
+const ourSysctls = (): Map<string, string> =>
+  new Map(settingLines(readAsset("config/sysctl.conf")).map((line) => sysctlIn(line) as [string, string]));
+
+function* usersSysctls(config: IgnitionConfig): Generator<[path: string, name: string, value: string]> {
+  for (const [path, line] of linesUnder(config, /^\/etc\/sysctl\.d\/.*\.conf$/)) {
+    const [name, value] = sysctlIn(line);
+    yield [path, name, value];
+  }
+}
+
 /** Files are read in the order of their names, and the last value wins. */
 function* contradictedSysctls(config: IgnitionConfig, { kubelet }: Needs): Generator<string> {
-  const ours = new Map(settingLines(readAsset("config/sysctl.conf")).map((line) => sysctlIn(line) as [string, string]));
-  for (const [path, line] of linesUnder(config, /^\/etc\/sysctl\.d\/.*\.conf$/)) {
-    const [given, value] = sysctlIn(line);
+  const ours = ourSysctls();
+  for (const [path, given, value] of usersSysctls(config)) {
     const name = given.replace("conf.all.forwarding", "ip_forward");
     if (path < FILES.sysctl || !ours.has(name) || ours.get(name) === value) continue;
     if (/^net\.(ipv4\.ip_forward|bridge\.bridge-nf-call-iptables)$/.test(name)) {
@@ -171,9 +180,8 @@ export function* settingsWithoutEffect(config: IgnitionConfig): Generator<string
   ) {
     yield `${file} is not read by Flatcar's containerd. Move its settings to containerd.config`;
   }
-  const ours = new Map(settingLines(readAsset("config/sysctl.conf")).map((line) => sysctlIn(line) as [string, string]));
-  for (const [path, line] of linesUnder(config, /^\/etc\/sysctl\.d\/.*\.conf$/)) {
-    const [name, value] = sysctlIn(line);
+  const ours = ourSysctls();
+  for (const [path, name, value] of usersSysctls(config)) {
     if (!ours.has(name) || ours.get(name) === value) continue;
     if (/^(vm|kernel)\./.test(name))
       yield `${path} sets ${name}, which the kubelet sets back to ${ours.get(name)}. Remove that line`;
