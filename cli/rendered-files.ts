@@ -49,19 +49,18 @@ function afterDelivery(firstBoot: string, plan: Plan): string {
         contents: { source: `data:;base64,${content}` },
       };
     });
-  const units = plan.files
-    .filter(({ path }) => isUnit(path) && !served.has(path))
-    .map(({ path, content = "" }): IgnitionUnit => {
-      const [name, dropIn] = path.slice(FOLDERS.units.length + 1).split(".d/");
-      const contents = Buffer.from(content, "base64").toString();
-      return dropIn
-        ? { name, dropins: [{ name: dropIn, contents }] }
-        : { name, contents, enabled: plan.enabled.includes(name) || undefined };
-    });
-  const overlays = [{ storage: { files } }, ...units.map((unit) => ({ systemd: { units: [unit] } }))];
-  return stableJson(
-    overlays.reduce<IgnitionConfig>((all, part) => mergeIgnition(all, { ignition: config.ignition, ...part }), config),
-  );
+  const units = new Map<string, IgnitionUnit>();
+  for (const { path, content = "" } of plan.files.filter(({ path }) => isUnit(path) && !served.has(path))) {
+    const [name, dropIn] = path.slice(FOLDERS.units.length + 1).split(".d/");
+    const contents = Buffer.from(content, "base64").toString();
+    const unit = units.get(name);
+    const part = dropIn
+      ? { dropins: [...(unit?.dropins ?? []), { name: dropIn, contents }] }
+      : { contents, enabled: plan.enabled.includes(name) || undefined };
+    units.set(name, { ...unit, name, ...part });
+  }
+  const delivered = { ignition: config.ignition, storage: { files }, systemd: { units: [...units.values()] } };
+  return stableJson(mergeIgnition(config, delivered));
 }
 
 export const sshNodeFiles = (machine: string, firstBoot: string, plan: string): Files => ({

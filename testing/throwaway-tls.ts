@@ -1,6 +1,6 @@
 // Mocks the tls provider with real keys and certificates, which nothing keeps.
 import "reflect-metadata";
-import { createPrivateKey, createPublicKey, generateKeyPair, webcrypto } from "node:crypto";
+import { createPrivateKey, createPublicKey, generateKeyPair, generateKeyPairSync, webcrypto } from "node:crypto";
 import { promisify } from "node:util";
 import * as x509 from "@peculiar/x509";
 import sshpk from "sshpk";
@@ -182,7 +182,7 @@ export async function clientIssuer(
   const { signingKey, name, keyIdentifier } = await readIssuer({ caCertPem, caPrivateKeyPem });
   const terms = { validityPeriodHours, allowedUses: ["digital_signature", "client_auth"] };
   return async (subject) => {
-    const { privateKey, publicKey } = await newKeys("ec", {
+    const { privateKey, publicKey } = generateKeyPairSync("ec", {
       namedCurve: "P-256",
       privateKeyEncoding: { type: "sec1", format: "pem" },
       publicKeyEncoding: { type: "spki", format: "der" },
