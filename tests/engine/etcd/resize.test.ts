@@ -63,7 +63,7 @@ describe("members that join and leave, under the controllers' own scripts @ci", 
     await c.succeed(["leave-cluster"]);
     await c.stop();
     const refused = await a.run(["remove-controllers", "dead", ...addresses]);
-    assert.match(refused.stderr, /the API server at .* is not ready, so c is not removed|cannot find the Node of c/);
+    assert.match(refused.stderr, /cannot find the Node of c/);
     await c.succeed(["leave-cluster"]);
     assert.ok(c.has("/etc/kubernetes/pki/ca.key"));
 
