@@ -9,6 +9,7 @@ import type { Host } from "./steps";
 
 /**
  * Makes a cluster of machines that exist, whichever platform they came from.
+ * @param place Its `nodes` are admitted beside the targets.
  * @param startedBy What must have run before any machine is given its plan.
  */
 export function buildOverSsh(
@@ -22,7 +23,7 @@ export function buildOverSsh(
   const addresses = Object.fromEntries(
     targets.filter(({ machine }) => isController(machine)).map(({ machine, address }) => [machine.name, address]),
   );
-  const nodes = place.nodes ?? Object.fromEntries(targets.map(({ nodeName, address }) => [nodeName, address]));
+  const nodes = { ...Object.fromEntries(targets.map(({ nodeName, address }) => [nodeName, address])), ...place.nodes };
   const workers = targets.filter(({ machine }) => !isController(machine)).map(({ nodeName }) => nodeName);
   const controlPlane = createControlPlane(context, { ...place, controllers: addresses, nodes, workers });
   const delivery = new SshDelivery(context, { targets, addresses, founders, controlPlane, login, startedBy });

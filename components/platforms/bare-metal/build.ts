@@ -86,7 +86,9 @@ export function buildBareMetal(
   const founders = context.recorded.apply((first): Record<string, string> =>
     Object.fromEntries(first["controllers.machines"].split(", ").map((one) => one.split(" at "))),
   );
-  const nodes = Object.fromEntries(machines.map(({ machine, facts }) => [facts.nodeName, machine.own.address ?? ""]));
+  const nodes = Object.fromEntries(
+    [...leftOut].map(({ machine, facts }) => [facts.nodeName, machine.own.address ?? ""]),
+  );
   const built = buildOverSsh(
     context,
     targets,
