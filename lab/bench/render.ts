@@ -20,8 +20,9 @@ async function runRender(
   await execa("sync", ["--file-system", folder]);
   const command = [path.join(checkout, "dist/cli/main.js"), "render", file, "--out", "out"];
   const options = ["--require", path.join(__dirname, "note-peak-memory.js")];
-  const seconds = await secondsOf(() => execa(process.execPath, [...options, ...command], { cwd: folder }));
-  return { seconds, bytes: Number(readFileSync(path.join(folder, "peak-memory"), "utf8")) };
+  const env = { PEAK_MEMORY_FILE: path.join(folder, "memory.json") };
+  const seconds = await secondsOf(() => execa(process.execPath, [...options, ...command], { cwd: folder, env }));
+  return { seconds, bytes: JSON.parse(readFileSync(env.PEAK_MEMORY_FILE, "utf8")).program };
 }
 
 export async function userData(folder: string): Promise<Figure[]> {

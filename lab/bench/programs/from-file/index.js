@@ -1,15 +1,7 @@
 // The arguments are in a file, since those of 1,000 machines would not fit the variable that carries a stack's config.
-const { readFileSync, writeFileSync } = require("node:fs");
-const { LokomotiveCluster } = require("pulumi-lokomotive");
+const { readFileSync } = require("node:fs");
+require("../../note-peak-memory");
 
-const file = process.env.CLUSTER_FILE;
-exports.kubeconfig = new LokomotiveCluster("bench", JSON.parse(readFileSync(file, "utf8"))).kubeconfig;
-
-const field = (pid, name) =>
-  new RegExp(`^${name}:\\s*(\\S+)`, "m").exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1];
-
-process.on("exit", () => {
-  let engine = process.pid;
-  while (field(engine, "Name") !== "pulumi") engine = field(engine, "PPid");
-  writeFileSync(`${file}.memory`, JSON.stringify([process.pid, engine].map((pid) => field(pid, "VmHWM") * 1024)));
-});
+const { args, isPlain } = JSON.parse(readFileSync(process.env.CLUSTER_FILE, "utf8"));
+if (isPlain) require("./plain-workers")(args);
+else exports.kubeconfig = new (require("pulumi-lokomotive").LokomotiveCluster)("bench", args).kubeconfig;
