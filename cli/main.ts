@@ -48,5 +48,6 @@ ofStack("backups")
 program.parseAsync().catch((error: unknown) => {
   if (error instanceof CommanderError) process.exit(error.exitCode === 0 ? 0 : 2);
   console.error(error instanceof BadInput ? error.message : error);
-  process.exit(error instanceof BadInput ? 2 : 1);
+  // From `status`, 1 says that the cluster is not healthy.
+  process.exit(error instanceof BadInput || program.args[0] === "status" ? 2 : 1);
 });

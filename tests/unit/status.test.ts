@@ -156,6 +156,11 @@ describe("the commands", () => {
     assert.match(stderr, /^Cannot read the stack.*\nerror: no stack --stack=nope$/);
   });
 
+  it("do not call a cluster unhealthy for an error of their own", async () => {
+    writeFileSync(path.join(folder, "pulumi"), "#!/bin/sh\necho '{'", { mode: 0o755 });
+    assert.equal((await run("status")).exitCode, 2);
+  });
+
   it("read a backup's versions from its first bytes, and nothing from a stranger", async () => {
     const facts = { time: "2027-01-31T12:00:00Z", kubernetesVersion: "1.34.3", etcdVersion: "3.5.16" };
     writeFileSync(path.join(folder, "backup.json"), JSON.stringify({ ...facts, clusterId: "prod" }));
