@@ -60,7 +60,7 @@ describe("resizes and rotations, in seeded histories", () => {
     it(`fail without the rule that ${rule}`, () =>
       assert.rejects(
         simulateChanges({ numRuns: 1500, seed: SEEDS[rule] ?? 1, endOnFailure: true }, brokenRules(...edit)),
-        /invariant [3478]:/,
+        /invariant [1-4]:/,
       )).timeout(0);
   }
 });

@@ -75,7 +75,7 @@ class Simulation {
       remove: (step) => this.check(() => this.checkRemoval(step)),
       delete: ({ name }) =>
         this.check(() =>
-          assert.notEqual(world.etcd.get(name), "voter", `invariant 4: the volume of ${name}, a voter, is deleted`),
+          assert.notEqual(world.etcd.get(name), "voter", `invariant 2: the volume of ${name}, a voter, is deleted`),
         ),
     };
   }
@@ -97,9 +97,9 @@ class Simulation {
   private checkMembershipChange(what: string) {
     const { world, running } = this;
     const staying = world.voters.filter((name) => running.program.names.includes(name));
-    assert.deepEqual(staying.filter(this.isLongDead), [], `invariant 3: ${what} while a controller that stays is down`);
+    assert.deepEqual(staying.filter(this.isLongDead), [], `invariant 1: ${what} while a controller that stays is down`);
     const isSameVersion = staying.every((name) => world.machines.get(name).config.minor === running.program.minor);
-    assert.ok(isSameVersion, `invariant 3: ${what} in the update that upgrades`);
+    assert.ok(isSameVersion, `invariant 1: ${what} in the update that upgrades`);
   }
 
   private checkJoin(one: Machine) {
@@ -110,9 +110,9 @@ class Simulation {
       return;
     this.checkMembershipChange(`${one.name} joins`);
     const late = running.joined.find(({ name }) => world.etcd.get(name) !== "voter");
-    assert.ok(!late, `invariant 3: ${one.name} joins before ${late?.name} votes`);
+    assert.ok(!late, `invariant 1: ${one.name} joins before ${late?.name} votes`);
     const dead = world.delivery === "ssh" && world.voters.find(this.isLongDead);
-    assert.ok(!dead, `invariant 3: ${one.name} is added beside ${dead}, which is dead and is to go`);
+    assert.ok(!dead, `invariant 1: ${one.name} is added beside ${dead}, which is dead and is to go`);
     running.joined.push(one);
   }
 
@@ -126,10 +126,10 @@ class Simulation {
     );
     assert.ok(
       !(isProtected || running.wasProtected) || wereVoters.length === 0,
-      `invariant 4: ${leavers} of a protected cluster are removed`,
+      `invariant 2: ${leavers} of a protected cluster are removed`,
     );
     const isEarly = step === "remove" && names.some((name) => !world.voters.includes(name));
-    assert.ok(!isEarly, "invariant 3: a live member goes before its successor votes");
+    assert.ok(!isEarly, "invariant 1: a live member goes before its successor votes");
   }
 
   private checkRestart(one: Machine) {
@@ -142,11 +142,11 @@ class Simulation {
     // One that has just joined by itself may still be reported as a newcomer.
     if (one.busyUntil > world.now - MINUTE) return;
     const missing = running.program.names.filter((name) => !world.voters.includes(name));
-    assert.deepEqual(missing, [], `invariant 3: ${one.name} restarts in the middle of a resize`);
+    assert.deepEqual(missing, [], `invariant 1: ${one.name} restarts in the middle of a resize`);
     const [now, next] = [one.config, running.program].map(keysOf);
     const cutsOff = world.hasOlderPod && one.config.rotation.stage === "trust" && next.uses !== now.uses;
     const isFirst = world.voters.every((name) => keysOf(world.machines.get(name).published).uses === now.uses);
-    assert.ok(!(cutsOff && isFirst), "invariant 3: a pod that trusts only the old CA loses the API");
+    assert.ok(!(cutsOff && isFirst), "invariant 1: a pod that trusts only the old CA loses the API");
   }
 
   private checkKeys() {
@@ -157,13 +157,13 @@ class Simulation {
     for (const config of nodes) {
       assert.ok(
         used.every((key) => keysOf(config).trusts.includes(key)),
-        "invariant 3: a node is locked out by another's keys",
+        "invariant 1: a node is locked out by another's keys",
       );
     }
     for (const { trusts } of controllers.map(keysOf)) {
       assert.ok(
         [...world.secrets].every((key) => trusts.includes(key)),
-        "invariant 4: a Secret is stored under a key that has gone",
+        "invariant 2: a Secret is stored under a key that has gone",
       );
     }
   }
@@ -187,7 +187,7 @@ class Simulation {
             assert.deepEqual(
               world.voters.sort(),
               program.names,
-              "invariant 7: green, with other voters than the wanted ones",
+              "invariant 3: green, with other voters than the wanted ones",
             ),
           );
         },
@@ -195,7 +195,7 @@ class Simulation {
           this.outcome = error.message;
           const named = /^ {2}- (controller-\d+|controllers\.\w+:|rotate\.\w+:|kubernetesVersion:) \S/m;
           if (!(error instanceof Interrupted))
-            this.check(() => assert.match(error.message, named, `invariant 7: nothing is named in: ${error.stack}`));
+            this.check(() => assert.match(error.message, named, `invariant 3: nothing is named in: ${error.stack}`));
         },
       )
       .finally(() => (this.running = undefined));
@@ -254,7 +254,7 @@ class Simulation {
     };
     await this.world.pass(isOver, () => this.running !== undefined);
     if (this.violation) throw this.violation;
-    assert.ok(isDone(), "invariant 7: an update never ends");
+    assert.ok(isDone(), "invariant 3: an update never ends");
   }
 
   private wait(milliseconds: number) {
@@ -277,7 +277,7 @@ class Simulation {
     await this.wait(4 * MINUTE);
     this.edit({ ...this.begun.at(-1), isProtected: false });
     await this.pass(() => !this.running);
-    assert.ok(this.outcome === "green", `invariant 8: with no fault left, the next update ends: ${this.outcome}`);
+    assert.ok(this.outcome === "green", `invariant 4: with no fault left, the next update ends: ${this.outcome}`);
   }
 }
 

@@ -74,7 +74,7 @@ describe("the rollout, in seeded histories", () => {
     it(`fails without the rule that ${rule}`, () =>
       assert.rejects(
         simulate({ numRuns: 4000, seed: SEEDS[rule] ?? 1, endOnFailure: true }, brokenRules(...edit)),
-        /invariant [3478]:/,
+        /invariant [1-4]:/,
       )).timeout(0);
   }
 });

@@ -108,42 +108,42 @@ class Simulation {
 
     const step = config.minor - (this.running?.servedMinors[node.index] || config.minor);
     const catchesUp = step > 0 && this.running?.servedMinors.includes(config.minor);
-    assert.ok(step === 0 || step === 1 || catchesUp, `invariant 4: ${node.name} is started on data of another version`);
+    assert.ok(step === 0 || step === 1 || catchesUp, `invariant 2: ${node.name} is started on data of another version`);
     if (node.isServing && !node.mute && this.isKnown(node)) {
       for (const other of others.filter(({ isServing }) => !isServing)) {
-        assert.ok(!other.isStoppedByEdit, `invariant 3: an edit stops ${node.name} and ${other.name} at once`);
-        assert.ok(!this.isKnown(other), `invariant 3: ${node.name} is stopped while ${other.name} is unhealthy`);
+        assert.ok(!other.isStoppedByEdit, `invariant 1: an edit stops ${node.name} and ${other.name} at once`);
+        assert.ok(!this.isKnown(other), `invariant 1: ${node.name} is stopped while ${other.name} is unhealthy`);
       }
     }
     const isQuorumSeen = nodes.some((each) => each.isMember && !each.mute) && nodes.every(this.isKnown);
     const losesQuorum = node.isMember && others.length > 0 && !this.world.hasQuorum(node, node);
-    assert.ok(!(isQuorumSeen && losesQuorum), `invariant 3: stopping ${node.name} loses the quorum`);
+    assert.ok(!(isQuorumSeen && losesQuorum), `invariant 1: stopping ${node.name} loses the quorum`);
   }
 
   private checkRestore(node: Node, restore: number) {
     const late = this.world.nodes.find(({ checked = 0, data }) => checked < restore && data < restore);
     const isSafe = !late || node.servedMinor === undefined || this.uncheckedRestores.includes(restore);
-    assert.ok(isSafe, `invariant 4: ${node.name} stops for a backup that ${late?.name} has not checked`);
+    assert.ok(isSafe, `invariant 2: ${node.name} stops for a backup that ${late?.name} has not checked`);
   }
 
   private checkWorkers() {
     const { configs, operation, wasFormed } = this.running;
     for (const node of wasFormed && operation !== "os-update" ? this.world.nodes : []) {
       const isOlder = node.isServing && node.config.minor < configs[0].minor && !node.mute && this.isKnown(node);
-      assert.ok(!isOlder, `invariant 3: workers overtake ${node.name}`);
+      assert.ok(!isOlder, `invariant 1: workers overtake ${node.name}`);
       const isRestored = operation !== "restore" || node.data === configs[0].restore;
-      assert.ok(isRestored, `invariant 4: workers join while ${node.name} has the data from before the restore`);
+      assert.ok(isRestored, `invariant 2: workers join while ${node.name} has the data from before the restore`);
     }
   }
 
   private checkGreen({ configs, operation }, waitForReady: boolean) {
     for (const node of operation === "os-update" ? [] : this.world.nodes) {
       const wanted = hashOf(configs[node.index]);
-      assert.equal(hashOf(node.published), wanted, `invariant 7: green, and ${node.name} was not given its plan`);
+      assert.equal(hashOf(node.published), wanted, `invariant 3: green, and ${node.name} was not given its plan`);
       if (!waitForReady) continue;
       const isHealthy = this.world.now - node.servedAt <= REPORT_LIFE + LAG;
-      assert.ok(isHealthy, `invariant 7: green, and ${node.name} is not healthy`);
-      assert.equal(hashOf(node.config), wanted, `invariant 7: green, and ${node.name} has not applied its plan`);
+      assert.ok(isHealthy, `invariant 3: green, and ${node.name} is not healthy`);
+      assert.equal(hashOf(node.config), wanted, `invariant 3: green, and ${node.name} has not applied its plan`);
     }
   }
 
@@ -151,7 +151,7 @@ class Simulation {
     assert.match(
       message,
       /^ {2}- (controller-\d|kubernetesVersion:|restoreFrom:) \S/m,
-      `invariant 7: nothing is named in: ${message}`,
+      `invariant 3: nothing is named in: ${message}`,
     );
   }
 
@@ -165,7 +165,7 @@ class Simulation {
     const servedMinors = nodes.map(({ name }) => Number(observations[name].report?.servedVersion.split(".")[1]));
     const running = { startedAt: world.now, operation, configs, servedMinors, wasFormed: world.formed };
     this.check(() =>
-      assert.ok(formed || !nodes.some((node) => node.isMember), "invariant 4: a cluster is taken for new"),
+      assert.ok(formed || !nodes.some((node) => node.isMember), "invariant 2: a cluster is taken for new"),
     );
     if (!formed) this.uncheckedRestores.push(configs[0].restore);
     [this.running, this.lastChanged] = [running, undefined];
@@ -204,7 +204,7 @@ class Simulation {
     if (this.running || "refuse" in this.rules.decide(stateAt(rollout, world.read()))) return;
     for (const node of chosen.filter(({ on, mute, servedMinor }) => on && !mute && servedMinor)) {
       const isSafe = world.nodes.every((other) => other === node || (other.isServing && !chosen.includes(other)));
-      this.check(() => assert.ok(isSafe, `invariant 4: ${node.name} is wiped while another controller is down`));
+      this.check(() => assert.ok(isSafe, `invariant 2: ${node.name} is wiped while another controller is down`));
     }
     for (const node of chosen) {
       world.crash(node);
@@ -272,7 +272,7 @@ class Simulation {
       () => this.running !== undefined,
     );
     if (this.violation) throw this.violation;
-    assert.ok(isDone(), "invariant 7: an update never ends");
+    assert.ok(isDone(), "invariant 3: an update never ends");
   }
 
   private wait(milliseconds: number) {
@@ -308,7 +308,7 @@ class Simulation {
     }
     this.up(true);
     await this.pass(() => !this.running);
-    assert.ok(this.outcome === "green", `invariant 8: with no fault left, the next update ends: ${this.outcome}`);
+    assert.ok(this.outcome === "green", `invariant 4: with no fault left, the next update ends: ${this.outcome}`);
   }
 }
 
