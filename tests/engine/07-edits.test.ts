@@ -12,7 +12,11 @@ describe("editing a cluster", () => {
   before(async () => (cluster = await sharedCluster()));
 
   const refusals = [
-    { edit: "3 controllers to 1", changes: { controllers: { count: 1 } }, message: /controllers\.count: .*1.*3/ },
+    {
+      edit: "3 controllers to 1, before etcd has formed",
+      changes: { controllers: { count: 1 } },
+      message: /controllers\.count: cannot change before etcd has first formed/,
+    },
     {
       edit: "a new podCidr",
       changes: { network: { podCidr: "10.64.0.0/16" } },

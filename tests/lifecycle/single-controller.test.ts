@@ -63,10 +63,9 @@ describe("a single controller", () => {
   it("a preview refuses a change to what is fixed at creation", async () => {
     const output = await refusalOf({
       clusterName: "other",
-      controllers: { count: 3 },
       network: { podCidr: "10.4.0.0/16" },
     });
-    for (const argument of ["clusterName", "controllers.count", "network.podCidr"]) {
+    for (const argument of ["clusterName", "network.podCidr"]) {
       assert.match(output, new RegExp(`${argument}: is now .* cannot change. Set it back, or create a new cluster`));
     }
   });
