@@ -45,7 +45,7 @@ export class LokomotiveCluster extends pulumi.ComponentResource {
   readonly caCertificate: pulumi.Output<string>;
   /** When the first certificate expires, in RFC 3339. Any `pulumi up` within `certificates.renewBefore` of it renews it. Controllers renew their own if none does. */
   readonly certificatesExpireAt: pulumi.Output<string>;
-  /** For a `WorkerPool` elsewhere in the program. */
+  /** For a `WorkerPool` elsewhere in the program, or in another stack. */
   readonly join: ClusterJoin;
   /** The AWS resources to which you may attach your own. Absent on other platforms. */
   readonly aws?: AwsOutputs;

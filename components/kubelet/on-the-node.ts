@@ -38,9 +38,6 @@ export function* checkReach(config: Fields): Generator<Conflict> {
   if (Number(lease) >= 200 && !(seconds(config.nodeStatusReportFrequency ?? frequency) < 50)) {
     yield ["nodeLeaseDurationSeconds", `(${lease}) would leave the Node NotReady between renewals; give less than 200`];
   }
-  if (Boolean(config.tlsCertFile) !== Boolean(config.tlsPrivateKeyFile)) {
-    yield ["tlsCertFile", "and tlsPrivateKeyFile work only together; set both"];
-  }
   if (Boolean(config["image-credential-provider-config"]) !== Boolean(config["image-credential-provider-bin-dir"])) {
     yield ["image-credential-provider-config", "and image-credential-provider-bin-dir work only together; set both"];
   }

@@ -89,7 +89,7 @@ export interface CommonControllersArgs extends EtcdMembersArgs {
 export interface CommonWorkersArgs {
   /** A fixed number of workers. Not with `minSize` and `maxSize`. Default: 1. */
   count?: number;
-  /** How long a worker that is going away may drain, such as `90s`. Then it is removed despite any PodDisruptionBudget. Default: `5m`. */
+  /** How long a worker may drain, such as `90s`. Then one that is going away is removed despite any PodDisruptionBudget; for one that changes in place, the update stops. Default: `5m`. */
   drainTimeout?: string;
   /**
    * How many workers change at once. On AWS as many new ones start first, and it is rounded to a whole percentage of the
