@@ -62,6 +62,23 @@ old_processes_are_gone() {
   jobs=$(systemctl list-jobs --no-legend) && [[ $jobs != *' restart '* ]]
 }
 
+# Never blocking: etcd's start lasts until there is a quorum.
+restart_unit() {
+  local verb=try-restart limited=("$1")
+  if [[ $enabled == *" $1 "* ]]; then
+    verb=restart
+  elif is_system_unit "$1"; then
+    # It may have failed on the file that is now put right. audit-rules is inactive once it has loaded them.
+    if [[ $1 == audit-rules.service || $(systemctl is-failed "$1") == failed ]]; then verb=restart; fi
+    # Flatcar lets Docker start three times a minute, and it restarts with containerd.
+    if [[ $1 == @(docker|containerd).service ]]; then limited+=(docker.service docker.socket); fi
+  else
+    limited=()
+  fi
+  ((${#limited[@]} == 0)) || systemctl reset-failed "${limited[@]}" 2>/dev/null || true
+  order "$1" "$verb" --no-block
+}
+
 # switch RECORD COMMAND: RECORD is a JSON file with the list of units to be enabled, and COMMAND changes the files.
 switch() {
   local unit api_server enabled was_enabled released=()
@@ -96,13 +113,7 @@ switch() {
   for unit in $restarts; do
     if [[ -n ${is_restarted[$unit]:-} ]]; then continue; fi
     is_restarted[$unit]=true
-    # Never blocking: etcd's start lasts until there is a quorum.
-    if [[ $enabled == *" $unit "* ]]; then
-      systemctl reset-failed "$unit" 2>/dev/null || true
-      order "$unit" restart --no-block
-    else
-      order "$unit" try-restart --no-block
-    fi
+    restart_unit "$unit"
   done
   retry_until $((SECONDS + 120)) 0.5 old_processes_are_gone || true
   # It would hold the new one's port.

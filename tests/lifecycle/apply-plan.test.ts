@@ -113,6 +113,22 @@ describe("the applier, against stubs", () => {
     assert.equal(node.read(FILES.kubeletConfig), undefined);
   });
 
+  it("starts a system's unit that has failed or has run to its end, and lifts Docker's limit of starts @ci", async () => {
+    node.stub({ systemctl: '[[ $* != "is-failed sssd.service" ]] || echo failed' });
+    const callsFor = async (unit: string) => {
+      const input = planOf({ files: [...config("good"), plainFile("/etc/some.conf", unit, unit)] });
+      const { calls } = await node.run("apply-plan", { input, noted: /^systemctl (reset-failed|\S*restart)/ });
+      return calls.map((call) => call.replace(/^systemctl | --\S+|\.service/g, ""));
+    };
+    assert.deepEqual(await callsFor("sssd.service"), ["reset-failed sssd", "restart sssd"]);
+    assert.deepEqual(await callsFor("audit-rules.service"), ["reset-failed audit-rules", "restart audit-rules"]);
+    assert.deepEqual(await callsFor("iscsid.service"), ["reset-failed iscsid", "try-restart iscsid"]);
+    assert.deepEqual(await callsFor("containerd.service"), [
+      "reset-failed containerd docker docker.socket",
+      "try-restart containerd",
+    ]);
+  });
+
   it("takes a rotation's stages only in order @ci", async () => {
     const stage = (...trusts: string[]) => ({
       files: [plainFile(FILES.roots, JSON.stringify({ etcdCa: { uses: trusts[0], trusts } }))],

@@ -51,6 +51,16 @@ describe("a worker's snippets on bare metal, with sshd on another port", () => {
     assert.equal(await worker().succeeds(["test", "-e", "/etc/systemd/system/agent.service"]), false);
   });
 
+  it("are reverted if Docker fails until it has used up its starts, and the kubelet comes back", async () => {
+    const dropIn = fileSnippet(
+      "/etc/systemd/system/docker.service.d/50-a.conf",
+      "[Service]\nExecStartPre=/bin/false\n",
+    );
+    const { output } = await withSnippets([dropIn], { expectFailure: true });
+    assert.match(output, /was reverted, at stage/);
+    assert.ok(await worker().succeeds(["systemctl", "is-active", "--quiet", "docker.service"]));
+  });
+
   it("are reverted with another reboot if it fails after one, and the next up ends well", async () => {
     const RULE = "/etc/udev/rules.d/90-a.rules";
     const { output } = await withSnippets([mistypedUnit, fileSnippet(RULE, "# a")], { expectFailure: true });
