@@ -51,10 +51,13 @@ describe("aws.alertTopicArn, aws.loadBalancers and monitoring", () => {
   it("let controllers change only balancers with the cluster's tag, which the API's lacks", () => {
     const { Statement } = JSON.parse(all.one("RolePolicy", "prod/load-balancers").inputs.policy);
     const free = Statement.filter(({ Condition, Resource }) => !Condition && !Resource[0].includes(":vpc/vpc-"));
+    const actions = free.flatMap(({ Action }) => Action);
     assert.deepEqual(
-      free.flatMap(({ Action }) => Action).filter((action) => !/:Describe/.test(action)),
-      [],
+      actions.filter((action) => !/:Describe/.test(action)),
+      ["ec2:GetSecurityGroupsForVpc"],
     );
+    // For a Service with Elastic IPs.
+    assert.ok(actions.includes("ec2:DescribeAddresses"));
     for (const kind of ["LoadBalancer", "TargetGroup", "Listener"])
       assert.doesNotMatch(Object.keys(all.one(kind).inputs.tags).join(), /kubernetes.io\/cluster/);
   });

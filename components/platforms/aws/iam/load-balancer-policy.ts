@@ -13,8 +13,8 @@ const CREATIONS = "CreateLoadBalancer CreateListener CreateTargetGroup";
 export function loadBalancerPolicy({ partition }: Location, clusterId: string, vpcId: string): string {
   const tag = `kubernetes.io/cluster/${clusterId}`;
   const reads = [
-    ...ec2(`DescribeAccountAttributes DescribeInternetGateways DescribeNetworkInterfaces DescribeRouteTables
-      DescribeSecurityGroups DescribeSubnets DescribeVpcs`),
+    ...ec2(`DescribeAccountAttributes DescribeAddresses DescribeInternetGateways DescribeNetworkInterfaces
+      DescribeRouteTables DescribeSecurityGroups DescribeSubnets DescribeVpcs GetSecurityGroupsForVpc`),
     ...elb("Describe*"),
   ];
   const changes = [
