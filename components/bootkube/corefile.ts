@@ -8,7 +8,7 @@ import { sortedEntries } from "../text";
 const PLUGINS = words(`acl any auto autopath azure bind bufsize cache cancel chaos clouddns debug dns64 dnssec dnstap
   erratic errors etcd file forward geoip grpc grpc_server header health hosts https https3 import k8s_external
   kubernetes loadbalance local log loop metadata minimal multisocket nomad nsid on pprof prometheus proxyproto quic ready
-  reload rewrite root route53 secondary sign template timeouts tls trace transfer tsig view whoami`);
+  reload rewrite root route53 secondary shed sign template timeouts tls trace transfer tsig view whoami`);
 const RESERVED = words("bind health kubernetes prometheus ready tls");
 const ON_DISK = words("auto file import");
 

@@ -39,7 +39,7 @@ describe("on AWS", () => {
         replicas: 3,
         upstreams: [pulumi.output("192.0.2.53")],
         zones: { "corp.example": ["192.0.2.54"] },
-        extraConfig: "cache 5",
+        extraConfig: "cache 5\nshed",
       },
       workerPools: {
         general: {
@@ -78,6 +78,7 @@ describe("on AWS", () => {
       assert.ok(worker[FILES.sysctl].includes(`\n${line}\n`), line);
     }
     assert.match(worker[FILES.timeServers], /^NTP=ntp.example 192.0.2.123$/m);
+    assert.deepEqual(worker["/etc/ntp.conf"].match(/^server \S+/gm), ["server ntp.example", "server 192.0.2.123"]);
   });
 
   it("a GPU pool keeps the extension's runtime beside the sandbox image, the account and the user's settings", () => {

@@ -61,6 +61,6 @@ export interface SiteSettings {
    * them. A change restarts containerd, Docker, etcd and the kubelet, and replaces AWS workers. Default: none.
    */
   registryCredentials?: Record<string, RegistryCredentialsArgs>;
-  /** NTP servers, as names or addresses. A change replaces AWS workers. Default: those of DHCP, or else Flatcar's public ones. */
+  /** NTP servers, as names or addresses. A change replaces AWS workers. Default: Amazon Time Sync on AWS; elsewhere those of DHCP, or else Flatcar's public ones. */
   timeServers?: pulumi.Input<pulumi.Input<string>[]>;
 }
