@@ -20,7 +20,7 @@ export function networkPolicy({ images }: SharedSettings, apiEndpoint: string): 
     { path: "/var/run/nri" },
     { path: "/var/run/netns", propagation: "HostToContainer" },
   ]);
-  // Upstream lets packets through while it does not run, and serves its metrics on every address.
+  // Upstream lets packets through after a crash, and serves its metrics on every address.
   const flags = { v: 2, "nfqueue-id": 98, "fail-open": false, "metrics-bind-address": "127.0.0.1:9080" };
   const container = {
     name: NAME,

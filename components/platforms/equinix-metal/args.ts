@@ -37,7 +37,7 @@ export interface EquinixMetalArgs {
   apiAllowedCidrs?: string[];
   /** The private networks that may reach every port. They must hold every device's private address. Default: 10.0.0.0/8. */
   privateCidrs?: string[];
-  /** Runs the cloud controller manager. Whether it runs is fixed at creation. Default: it does not. */
+  /** Runs the cloud controller manager, which turns on local BGP for the project. Whether it runs is fixed at creation. Default: it does not. */
   cloudControllerManager?: EquinixCloudControllerArgs;
   /** Uploads our scripts, to keep user data small. Default: none, and the scripts are inline. */
   assetStore?: AssetStoreArgs;
