@@ -50,7 +50,7 @@ function afterDelivery(firstBoot: string, plan: Plan): string {
       };
     });
   const units = new Map<string, IgnitionUnit>();
-  for (const { path, content = "" } of plan.files.filter(({ path }) => isUnit(path) && !served.has(path))) {
+  for (const { path, content } of plan.files.filter(({ path }) => isUnit(path) && !served.has(path))) {
     const [name, dropIn] = path.slice(FOLDERS.units.length + 1).split(".d/");
     const contents = Buffer.from(content, "base64").toString();
     const unit = units.get(name);

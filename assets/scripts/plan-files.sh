@@ -11,13 +11,6 @@ factory=/usr/share/flatcar
 is_changed() { [[ " ${changed[*]} " == *" $1 "* ]]; }
 exists() { [[ -e $1 || -L $1 ]]; }
 
-fetch() {
-  case $1 in
-    s3://*) aws-api get "${1#s3://*/}" ;;
-    *) curl --silent --show-error --fail --location --globoff --retry 3 --max-time 120 --url "$1" ;;
-  esac
-}
-
 # Fills `found` with the mode, owner and hash of each file that is given.
 inspect() {
   local line
@@ -30,26 +23,22 @@ inspect() {
 
 # Fills `changed`, `removed`, `claimed` and `restarts`, and holds each new file in the work folder.
 stage_files() {
-  local path mode owner digest source units is_new staged present=()
+  local path mode owner digest content units is_new staged present=()
   local -A found
   plan --join-output --argjson unfinished "$unfinished" '($applied[0].paths + $unfinished.paths) as $ours | .files[]
-    | [.path, .mode, .owner, .sha512, .url // .content, (.restarts | join(" ")), (.path | IN($ours[]) | not | tostring)]
+    | [.path, .mode, .owner, .sha512, .content, (.restarts | join(" ")), (.path | IN($ours[]) | not | tostring)]
     | join("\u001f") + "\u0000"' >"$work/files"
   while IFS=$'\x1f' read -r -d '' path _; do
     if [[ -f $path ]]; then present+=("$path"); fi
   done <"$work/files"
   inspect "${present[@]}"
 
-  while IFS=$'\x1f' read -r -d '' path mode owner digest source units is_new; do
+  while IFS=$'\x1f' read -r -d '' path mode owner digest content units is_new; do
     if [[ $is_new == true ]]; then claimed+=("$path"); fi
     if [[ ${found[$path]:-} == "$mode $owner $digest" ]]; then continue; fi
     staged=$work/new$path
     mkdir -p "${staged%/*}"
-    if [[ $source == *://* ]]; then
-      fetch "$source" >"$staged" || give_up false "cannot download $source, so $outcome"
-    else
-      base64 --decode <<<"$source" >"$staged"
-    fi
+    base64 --decode <<<"$content" >"$staged"
     [[ $(sha512sum <"$staged") == "$digest  -" ]] || give_up false "$path does not match its hash, so $outcome"
     chown "$owner" "$staged"
     chmod "$mode" "$staged"

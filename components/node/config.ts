@@ -3,11 +3,14 @@ import { stableJson } from "../text";
 import { FILES, FOLDERS } from "../versions";
 import { encode, type NodeFile, plainFile } from "./files";
 import type { NodeModel } from "./model";
-import { isInstallable, type Plan, type ScriptLocator } from "./plan";
+import { isInstallable, type Plan } from "./plan";
 import { ignitionTrust } from "./trust";
 
 /** Flatcar's own reboot coordinator neither drains a node nor asks whether etcd can spare it. */
 const MASKED_UNITS = ["locksmithd.service"];
+
+/** Where a store keeps one of our scripts. One that it does not keep is inline. */
+export type ScriptLocator = (name: string) => string | undefined;
 
 export function ignitionFile(file: NodeFile, locate?: ScriptLocator): IgnitionFile {
   const url = file.script && locate?.(file.script);

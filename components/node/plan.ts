@@ -24,9 +24,6 @@ export interface Plan {
   requireHealthy: string[];
 }
 
-/** Where a store keeps one of our scripts. One that it does not keep is inline. */
-export type ScriptLocator = (name: string) => string | undefined;
-
 /** For a node that takes plans. Each script comes after those that it starts. */
 export function applierPart(isController: boolean): Pick<NodePart, "files" | "units"> {
   const parts = [
@@ -47,19 +44,16 @@ export function machineId(users: IgnitionConfig, hardware: unknown): string {
   return fingerprint([splitUsersConfig(users).firstBootOnly, hardware]);
 }
 
-function planOwnFile(file: NodeFile, locate?: ScriptLocator): PlannedFile {
-  const { content, ...planned } = plannedFile(file.path, file.content, file.restarts);
-  const url = file.script && locate?.(file.script);
+function planOwnFile(file: NodeFile): PlannedFile {
   return {
-    ...planned,
-    ...(url ? { url } : { content }),
+    ...plannedFile(file.path, file.content, file.restarts),
     ...(file.script && { script: true }),
     mode: file.mode.toString(8),
     owner: `${file.owner ?? 0}:${file.owner ?? 0}`,
   };
 }
 
-export function toPlan(node: NodeModel, machine: string, locate?: ScriptLocator): Plan {
+export function toPlan(node: NodeModel, machine: string): Plan {
   const undisturbed = node.units.filter((unit) => unit.restarts.length === 0).map((unit) => unit.name);
   const users = splitUsersConfig(node.users);
   const readersOf = (path: string): string[] =>
@@ -67,7 +61,7 @@ export function toPlan(node: NodeModel, machine: string, locate?: ScriptLocator)
   const files = [
     ...users.files.map((file) => ({ ...file, restarts: readersOf(file.path) })),
     ...node.units.map((unit) => plannedFile(`${FOLDERS.units}/${unit.name}`, unit.contents, unit.restarts)),
-    ...node.files.map((file) => planOwnFile(file, locate)),
+    ...node.files.map(planOwnFile),
   ];
   const enabled = [...new Set([...node.units.filter(isInstallable).map((unit) => unit.name), ...users.enabled])];
   const state = files.map(({ path, mode, owner, sha512 }) => [path, mode, owner, sha512]);

@@ -18,9 +18,8 @@ export interface PlannedFile {
   /** `uid:gid` */
   owner: string;
   sha512: string;
-  /** Base64. Either this or `url`. */
-  content?: string;
-  url?: string;
+  /** Base64. A plan names no URL: the applier of 0.2.0 would miss the cluster's folder in a user's bucket. */
+  content: string;
   /** One of our scripts. The applier runs from the plan's own. */
   script?: true;
   restarts: string[];

@@ -42,7 +42,7 @@ export function readRecord(text = ""): UpdateRecord | undefined {
 
 export const REJOINS = "rejoins";
 
-const textOf = ({ content = "" }: PlannedFile): string => Buffer.from(content, "base64").toString();
+const textOf = ({ content }: PlannedFile): string => Buffer.from(content, "base64").toString();
 
 function objectsIn(file: PlannedFile): Record<string, string> {
   const documents = textOf(file)

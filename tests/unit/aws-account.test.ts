@@ -58,6 +58,14 @@ describe("a cluster in the user's account", () => {
     assert.equal(await resolved(cluster.aws.bucket), "theirs");
   });
 
+  it("gives a controller a plan from which it downloads nothing, since 0.2.0 would miss the folder", () => {
+    const plan = JSON.parse(built.bucket[Object.keys(built.bucket).find((key) => key.endsWith("plan.json"))]);
+    assert.deepEqual(
+      plan.files.filter(({ content }) => content === undefined).map(({ path }) => path),
+      [],
+    );
+  });
+
   it("lets nodes use that bucket's default key, but only through S3 and for that bucket", () => {
     const { Action, Condition } = statementsOf(built, "prod/web").find(({ Resource }) => Resource[0] === "*");
     assert.deepEqual(Action, ["kms:Decrypt", "kms:GenerateDataKey"]);

@@ -3,7 +3,7 @@ import { childName, typeToken } from "../../engine/naming";
 import { after } from "../../engine/ordering";
 import { aws } from "../../engine/sdks";
 import { listAssets, readAsset } from "../../node/files";
-import type { ScriptLocator } from "../../node/plan";
+import type { ScriptLocator } from "../../node/config";
 import { scriptKey } from "../bucket/layout";
 import { upload } from "../bucket/upload";
 import type { StoreSpec } from "./schema";

@@ -1,9 +1,9 @@
 // A node off AWS comes in two parts: a first boot that anybody may read, and a plan that is delivered over SSH.
-import { toIgnition } from "../../node/config";
+import { toIgnition, type ScriptLocator } from "../../node/config";
 import type { EtcdMember, EtcdOrders } from "../../node/etcd-member";
 import { type NodePart, plainFile, script, undisturbedUnit, unit } from "../../node/files";
 import { buildNode, type NodeModel, type Role } from "../../node/model";
-import { applierPart, type ScriptLocator, toPlan } from "../../node/plan";
+import { applierPart, toPlan } from "../../node/plan";
 import { controllerRole, type WorkerJoin, workerRole } from "../../node/roles";
 import type { NodeSettings, SharedSettings } from "../../node/settings";
 import { envFile, fingerprint, stableJson } from "../../text";

@@ -2,7 +2,8 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { ClusterContext } from "../../control-plane/context";
 import type { NodePart } from "../../node/files";
-import { machineId, type ScriptLocator } from "../../node/plan";
+import type { ScriptLocator } from "../../node/config";
+import { machineId } from "../../node/plan";
 import { type NodeSettings, servedSettings, type Snippet } from "../../node/settings";
 import { usersConfig } from "../../node/snippet-parts";
 import { isEmptyList, nodeSettings, snippetsAt } from "../../spec/resolve";

@@ -1,9 +1,8 @@
 // The files that take a machine from power-on to an installed disk. None holds a secret.
 import { IGNITION_VERSION, type IgnitionConfig, mergeIgnition } from "../../ignition";
-import { ignitionFile } from "../../node/config";
+import { ignitionFile, type ScriptLocator } from "../../node/config";
 import { plainFile, readAsset, script, scriptPath } from "../../node/files";
 import { timeFiles } from "../../node/host";
-import type { ScriptLocator } from "../../node/plan";
 import type { Snippet } from "../../node/settings";
 import { usersConfig } from "../../node/snippet-parts";
 import { certificatesIn, eachCertificate, ignitionTrust, trustPart } from "../../node/trust";

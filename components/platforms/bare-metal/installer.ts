@@ -5,7 +5,7 @@ import type { PreparedNode } from "../../delivery/ssh/nodes";
 import { ignitionProxy, servedProxy } from "../../delivery/ssh/served-proxy";
 import { checked, refuse } from "../../engine/failure";
 import { when } from "../../input/problems";
-import type { ScriptLocator } from "../../node/plan";
+import type { ScriptLocator } from "../../node/config";
 import { proxyEnvironment } from "../../node/proxy";
 import type { Snippet } from "../../node/settings";
 import { usersConfig } from "../../node/snippet-parts";

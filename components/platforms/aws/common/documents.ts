@@ -41,9 +41,8 @@ export function renderController(controller: AwsControllerNode): { config: strin
     controller.assets,
   );
   const node = buildNode(shared, settings, role, awsController(facts, name, machine, controller.sendsMetrics));
-  const locate = scriptsIn(facts.bucket);
-  const plan = toPlan(controller.checksPeers ? node : { ...node, peers: [] }, machine, locate);
-  return { config: toIgnition(node, plan, locate), plan: stableJson(plan), hash: plan.hash };
+  const plan = toPlan(controller.checksPeers ? node : { ...node, peers: [] }, machine);
+  return { config: toIgnition(node, plan, scriptsIn(facts.bucket)), plan: stableJson(plan), hash: plan.hash };
 }
 
 export interface AwsWorkerNode extends AwsNode {
@@ -57,6 +56,5 @@ export interface AwsWorkerNode extends AwsNode {
 export function renderWorker({ facts, shared, settings, join, group, roleId, hardware }: AwsWorkerNode): string {
   const labelled = { ...settings, labels: askingForRoles(withWorkerRole(settings.labels)) };
   const node = buildNode(shared, labelled, workerRole(shared, join), awsWorker(facts, join.pool, group, roleId));
-  const locate = scriptsIn(facts.bucket);
-  return toIgnition(node, toPlan(node, machineId(node.users, hardware), locate), locate);
+  return toIgnition(node, toPlan(node, machineId(node.users, hardware)), scriptsIn(facts.bucket));
 }

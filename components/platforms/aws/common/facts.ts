@@ -14,7 +14,8 @@ import {
 } from "../../../delivery/bucket/layout";
 import type { EtcdMember, Keeper } from "../../../node/etcd-member";
 import { type NodePart, script, scriptPath, undisturbedUnit, unit, WRAPPERS } from "../../../node/files";
-import { applierPart, type ScriptLocator } from "../../../node/plan";
+import type { ScriptLocator } from "../../../node/config";
+import { applierPart } from "../../../node/plan";
 import { backupIn, restoreRequest } from "../../../node/restores";
 import type { Location } from "./context";
 
