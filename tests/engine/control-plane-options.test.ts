@@ -115,6 +115,7 @@ describe("a real control plane with every option", () => {
         "cloud-controller-manager",
         "ebs-csi-node",
         "flannel",
+        "kube-network-policies",
         "kube-proxy",
         "self-hosted-kubelet",
         "gp3",

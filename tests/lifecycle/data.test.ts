@@ -216,7 +216,7 @@ describe("etcd's data on AWS", function () {
     await cluster.waitForNodes(2);
     await waitForGuardedApp(cluster);
     const { items: tokens } = await cluster.get("secrets", "-A", "--field-selector=type=bootstrap.kubernetes.io/token");
-    assert.equal(tokens.length, 1, tokens.map(nameOf).join());
+    assert.deepEqual(tokens.map(nameOf), []);
   });
 
   it("is left alone by a restoreFrom that was carried out, though its backup has expired", async () => {

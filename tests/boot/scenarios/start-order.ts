@@ -50,8 +50,10 @@ export function startOrder(cluster: TestCluster): void {
   });
 
   it("a unit ordered after etcd.service waits while its member runs without a quorum", async () => {
-    await during("both workers' kubelets", async () => {
-      return (await Promise.all(cluster.workers.map(kubeletRuns))).filter(Boolean).length === 2;
+    // Their kubelets start only once a controller has admitted them.
+    await during("both workers to ask to join", async () => {
+      const asks = (worker: Machine) => worker.succeeds(["test", "-e", "/run/lokomotive/join.pub"]);
+      return (await Promise.all(cluster.workers.map(asks))).filter(Boolean).length === 2;
     });
     started.add(2);
     await during("an election that nobody wins", async () => {
