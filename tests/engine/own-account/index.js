@@ -53,7 +53,7 @@ const cluster = new LokomotiveCluster(
       nodePortAllowedCidrs: ["10.0.0.0/16"],
       ingress: { ports: { 443: 30443 } },
       ebsCsiDriver: true,
-      alertTopicArn: "arn:aws:sns:us-east-1:123456789012:alerts",
+      alertTopicArn: "arn:aws:sns:eu-west-1:123456789012:alerts",
       loadBalancers: true,
     },
     controllers: { diskType: "io2", diskIops: 5000, securityGroupIds: [database.id] },
