@@ -72,7 +72,7 @@ async function surveyPool(group: AutoScalingGroup, read: Reader, readyNodes: Set
   const machines = await inBatches(Instances, async ({ InstanceId, LifecycleState }): Promise<Sighting> => {
     const name = InstanceId!;
     const { report } = await read(`${workerReportPrefix(pool)}${name}.json`);
-    // A worker stops reporting once it is ready.
+    // A worker that is ready reports only once a day.
     const lapse =
       readyNodes.size > 0 ? "was ready, but its Node is not now" : "was ready, and no controller can list the Nodes";
     const hasLapsed = report?.stage === "ready" && !readyNodes.has(name);

@@ -34,6 +34,17 @@ describe("scripts whose questions hang or fail @ci", () => {
     );
   });
 
+  it("a ready worker reports again each day, since its report expires in a week", async () => {
+    machine.setEnvironment({ NODE_ROLE: "worker", HEARTBEAT_KEY: "beat" });
+    machine.write("/etc/os-release", "VERSION_ID=4593.2.5\n");
+    machine.stub({ sleep: untilBeat(2), "node-status": READY, "aws-api": "" });
+    const { calls } = await run("heartbeat", /^(sleep|aws-api put beat)/);
+    assert.deepEqual(
+      calls.map((call) => call.split(" ", 2).join(" ")),
+      ["aws-api put", "sleep 1d", "aws-api put", "sleep 1d"],
+    );
+  });
+
   it("a new plan starts the poller once, after the run that has the old one, and an unanswered question does not", async () => {
     machine.setEnvironment({ PLAN_KEY: "plan" });
     const round = "$(grep -c ^sleep /calls)";

@@ -61,7 +61,7 @@ export function poolViewer(
 
 function describeWorker(id: string, report: Heartbeat | undefined): string {
   if (report === undefined) return `${id} ${neverReported(id)}`;
-  // A worker stops reporting once it is ready.
+  // A worker that is ready reports only once a day.
   return report.stage === "ready"
     ? `${id} was ready at ${report.time}, but its Node is not now`
     : `${id} ${describeStage(report)}`;
