@@ -199,6 +199,18 @@ describe("a cluster's place in AWS", () => {
     ]);
   });
 
+  it("keeps each balancer's subnets when a zone gets another, which would replace it", async () => {
+    const stack = new MockStack();
+    const options = { given: { ...given, subnetLists: [privateSubnetIds, ["subnet-0", "subnet-1", "subnet-2"]] } };
+    for (const ids of [privateSubnetIds, [...privateSubnetIds, "subnet-0"]]) {
+      const aws = { vpcId: "vpc-1", privateSubnetIds: ids, internalApi: true, ingress: { pools: [] } };
+      assert.deepEqual(
+        (await stack.up({ ...LEAST, aws }, options)).all("LoadBalancer").map(({ inputs }) => inputs.subnets),
+        [privateSubnetIds, privateSubnetIds],
+      );
+    }
+  });
+
   it("warns of given subnets in too few zones, and of an image that Flatcar will withdraw", async () => {
     const aws = { ...inVpc, privateSubnetIds: ["subnet-a"] };
     const answers = { getAmi: () => ({ id: "ami-1", name: "Flatcar-stable-1", creationDate: "2020-01-01T00:00:00Z" }) };

@@ -1,7 +1,10 @@
 // A VPC that the user brings: read and checked, and never changed.
 import type * as pulumi from "@pulumi/pulumi";
 import { refuse } from "../../../engine/failure";
+import { valueIfKnown } from "../../../engine/internals";
 import { ask, found, lookedUp } from "../../../engine/look-up";
+import { childName } from "../../../engine/naming";
+import { recordAtCreation } from "../../../engine/record";
 import { aws } from "../../../engine/sdks";
 import { when } from "../../../input/problems";
 import type { NetworkSettings } from "../../../node/settings";
@@ -17,6 +20,22 @@ function acrossZones(subnets: Subnet[]): Subnet[][] {
   );
   const firsts = sorted.filter((subnet, index) => subnet.availabilityZone !== sorted[index - 1]?.availabilityZone);
   return firsts.length === 0 ? [] : [firsts, ...acrossZones(sorted.filter((subnet) => !firsts.includes(subnet)))];
+}
+
+/** The subnet that a balancer has in each zone, while it is still given: a network balancer that loses one is replaced. */
+function keptSubnetIds(
+  subnets: pulumi.Output<Subnet[][]>,
+  name: string,
+  parent: pulumi.Resource,
+): pulumi.Output<string[]> {
+  const byZone = subnets.apply(([firsts = []]) =>
+    Object.fromEntries(firsts.map((one) => [one.availabilityZone, one.id])),
+  );
+  const { values } = recordAtCreation(name, byZone, { parent });
+  return subnets.apply(async ([firsts = [], ...others]) => {
+    const kept = await valueIfKnown(values);
+    return firsts.map((first) => (others.flat().find(({ id }) => id === kept?.[first.availabilityZone]) ?? first).id);
+  });
 }
 
 async function natAddressesOf(vpcId: string, parent: pulumi.Resource): Promise<string[]> {
@@ -58,11 +77,9 @@ export function readVpc(subject: string, spec: AwsSpec, network: NetworkSettings
     ]);
     const needsNat = !spec.internalApi && !allowed.includes("0.0.0.0/0");
     const natAddresses = needsNat ? await natAddressesOf(id, parent) : [];
-    const [[internal = []], [external = []]] = [nodes, publics].map(acrossZones);
+    const [internal, external] = [nodes, publics].map(acrossZones);
     const facesInternet = !spec.internalApi || spec.ingress?.internal === false;
-    const unserved = nodes.find(
-      (node) => !external.some((subnet) => subnet.availabilityZone === node.availabilityZone),
-    );
+    const unserved = nodes.find((node) => !publics.some((subnet) => subnet.availabilityZone === node.availabilityZone));
     const ranges = new Set([vpc.cidrBlock, ...(vpc.cidrBlockAssociations ?? []).map((block) => block.cidrBlock)]);
 
     refuse(subject, [
@@ -83,20 +100,23 @@ export function readVpc(subject: string, spec: AwsSpec, network: NetworkSettings
     const idsOf = (subnets: Subnet[]): string[] => subnets.map((subnet) => subnet.id);
     return {
       id,
-      nodes: idsOf(acrossZones(nodes).flat()),
+      nodes: idsOf(internal.flat()),
       publics: idsOf(publics),
-      internal: idsOf(internal),
-      external: idsOf(external),
+      internal,
+      external,
       natAddresses,
       ranges: [...ranges],
-      zones: internal.map((subnet) => subnet.availabilityZone),
+      zones: (internal[0] ?? []).map((subnet) => subnet.availabilityZone),
     };
   });
   return {
     id: vpcFacts.id,
     privateSubnetIds: vpcFacts.nodes,
     publicSubnetIds: vpcFacts.publics,
-    balancerSubnetIds: (internal) => (internal ? vpcFacts.internal : vpcFacts.external),
+    balancerSubnetIds: (internal, name, network) => {
+      const kind = internal ? "internal" : "external";
+      return keptSubnetIds(vpcFacts[kind], childName(name, `${kind}-subnets`), network);
+    },
     natAddresses: vpcFacts.natAddresses,
     zones: vpcFacts.zones,
     ranges: vpcFacts.ranges,

@@ -70,7 +70,7 @@ export function createIngress(clusterName: string, args: IngressArgs, parent: pu
       name: cloudName(clusterId, "web"),
       loadBalancerType: "network",
       internal,
-      subnets: vpc.balancerSubnetIds(internal),
+      subnets: vpc.balancerSubnetIds(internal, name, parent),
       securityGroups: [group.id],
       enableCrossZoneLoadBalancing: true,
       tags,

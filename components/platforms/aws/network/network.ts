@@ -42,7 +42,7 @@ export class Network extends pulumi.ComponentResource {
         ...identity,
         loadBalancerType: "network",
         internal: args.spec.internalApi,
-        subnets: this.vpc.balancerSubnetIds(args.spec.internalApi),
+        subnets: this.vpc.balancerSubnetIds(args.spec.internalApi, name, this),
         securityGroups: [this.securityGroups.api],
         enableCrossZoneLoadBalancing: true,
       },

@@ -15,8 +15,8 @@ export interface Vpc {
   /** For machines: known to them only once their routes out exist. */
   privateSubnetIds: pulumi.Output<string[]>;
   publicSubnetIds: pulumi.Output<string[]>;
-  /** One in each zone, for a balancer. */
-  balancerSubnetIds(internal: boolean): pulumi.Output<string[]>;
+  /** One in each zone, for the balancer of that name. */
+  balancerSubnetIds(internal: boolean, name: string, parent: pulumi.Resource): pulumi.Output<string[]>;
   /** The public addresses from which nodes reach an internet-facing balancer. */
   natAddresses: pulumi.Output<string[]>;
 }
