@@ -9,6 +9,8 @@ type Os = SettingsSpec["os"];
 
 /** Earlier ones look for containerd's config file inside a torcx archive. */
 const FIRST_SYSEXT_FLATCAR = 3815;
+/** OpenSSL 3.0 cannot sign a certificate anew. */
+const FIRST_RENEWING_FLATCAR = 3975;
 
 /** From Flatcar's release notes: the first major release with each line of containerd, newest first. */
 const CONTAINERD_LINES = [
@@ -51,7 +53,9 @@ function releaseWarnings(path: string, { channel = "stable", version }: Os, kube
   const need = `Kubernetes 1.${minorOf(kubernetes)} is supported only with containerd ${needed} or later`;
   if (line !== NEWEST_CONTAINERD) {
     const tooOld = isOlder(line, needed) ? `, and ${need}` : "";
-    return warning(`has containerd ${line}, whose support has ended${tooOld}. ${fix}`);
+    const noRenewal =
+      major < FIRST_RENEWING_FLATCAR ? " With its OpenSSL a controller cannot renew its own certificates." : "";
+    return warning(`has containerd ${line}, whose support has ended${tooOld}.${noRenewal} ${fix}`);
   }
   if (!isOlder(line, needed)) return [];
   const message =

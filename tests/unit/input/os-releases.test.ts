@@ -30,6 +30,10 @@ describe("a Flatcar release", () => {
         "os.version: 4593.2.5 has containerd 2.1, whose support has ended. Give 4757.2.4",
       ],
       [
+        { kubernetesVersion: "1.35.6", os: { version: "3815.2.5" } },
+        "os.version: 3815.2.5 has containerd 1.7, whose support has ended. With its OpenSSL a controller cannot renew its own certificates. Give 4757.2.4",
+      ],
+      [
         { os: { version: "3602.2.0" } },
         "os.version: 3602.2.0 has a containerd too old for this Kubernetes, and would not start with registryMirrors or images.pause. Give 4757.2.4",
       ],
