@@ -3,9 +3,10 @@
 
 # containerd learns of new credentials only after the change. In a variable, they are on no command line.
 ensure_pod_image() {
-  local auth=''
+  local auth='' host=${1%%/*}
   crictl inspecti "$1" >/dev/null 2>&1 && return
-  if [[ -n ${DOCKER_CONFIG:-} ]]; then auth=$(jq --raw-output --arg host "${1%%/*}" '.auths[$host].auth // ""' "$DOCKER_CONFIG/config.json"); fi
+  [[ $1 == */* && $host != docker.io && $host == @(*[.:]*|localhost) ]] || host=https://index.docker.io/v1/
+  if [[ -n ${DOCKER_CONFIG:-} ]]; then auth=$(jq --raw-output --arg host "$host" '.auths[$host].auth // ""' "$DOCKER_CONFIG/config.json"); fi
   CRICTL_AUTH=$auth crictl pull "$1"
 }
 
@@ -21,9 +22,11 @@ ensure_docker_image_with_new_certificates() {
   return "$code"
 }
 
+# By way of Docker, since ctr takes a password only on its command line.
 ensure_pod_image_with_new_certificates() {
-  ensure_pod_image "$1" ||
-    SSL_CERT_DIR=$work/new/etc/ssl/certs ctr --namespace k8s.io images pull --local "$1" >/dev/null
+  ensure_pod_image "$1" && return
+  ensure_docker_image_with_new_certificates "$1" &&
+    docker save "$1" | ctr --namespace k8s.io images import - >/dev/null && remove_image "$1"
 }
 
 # As the node's files name them.

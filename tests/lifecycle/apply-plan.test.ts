@@ -29,7 +29,7 @@ const environment = (kubernetes: string) => ({
   API_CLIENT_KEY: "key",
 });
 
-function planOf({ kubernetes = "1.35.0", etcd = "3.6.10", files = config("good"), units = [] }) {
+function planOf({ kubernetes = "1.35.0", etcd = "3.6.10", files = config("good"), units = [], pods = [] }) {
   const node = {
     kubernetesVersion: kubernetes,
     files: [
@@ -45,7 +45,7 @@ function planOf({ kubernetes = "1.35.0", etcd = "3.6.10", files = config("good")
     })),
     users: usersConfig([], []),
     trustedCertificates: [],
-    images: { docker: [`example.com/etcd:v${etcd}`], pods: [] },
+    images: { docker: [`example.com/etcd:v${etcd}`], pods },
     peers: ["https://peer:2379"],
   };
   return JSON.stringify(toPlan(node, "machine"));
@@ -127,6 +127,15 @@ describe("the applier, against stubs", () => {
       "reset-failed containerd docker docker.socket",
       "try-restart containerd",
     ]);
+  });
+
+  it("pulls a pod's image with the account that the plan brings, also from Docker Hub", async () => {
+    const auths = { "https://index.docker.io/v1/": { auth: "hub" }, "mirror.test:5000": { auth: "mirror" } };
+    const files = [...config("good"), plainFile("/root/.docker/config.json", JSON.stringify({ auths }))];
+    node.stub({ crictl: '[[ $1 == pull ]] && echo "as $CRICTL_AUTH." >>/calls' });
+    const pods = ["docker.io/team/a:1", "team/a:1", "a:1", "mirror.test:5000/a:1", "other.test/a:1"];
+    const { calls } = await node.run("apply-plan", { input: planOf({ files, pods }), noted: /^as / });
+    assert.deepEqual(calls, ["as hub.", "as hub.", "as hub.", "as mirror.", "as ."]);
   });
 
   it("takes a rotation's stages only in order @ci", async () => {

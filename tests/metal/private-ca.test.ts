@@ -14,6 +14,8 @@ describe("a site whose mirror has a private CA", () => {
   const [first, second] = ["first.site.test", "second.site.test"];
   const certificates = {};
   const requests: string[] = [];
+  const account = { username: "robot", password: "only for the second" };
+  const signIn = `${account.username}:${account.password}`;
 
   async function use(host: string) {
     cluster.args.registryMirrors = Object.fromEntries(
@@ -26,7 +28,7 @@ describe("a site whose mirror has a private CA", () => {
   const dockerImages = async (name: string) =>
     (await on(name, "docker", "images", "--format={{.Repository}}:{{.Tag}}")).split("\n");
   const clients = (host: string) => [
-    ["curl", "--silent", "--show-error", "--fail", `https://${host}/v2/`],
+    ["curl", "--silent", "--show-error", "--fail", "--user", signIn, `https://${host}/v2/`],
     ["docker", "pull", `${host}/${images.etcd}`],
     ["crictl", "pull", `${host}/${images.scheduler}`],
   ];
@@ -44,8 +46,10 @@ describe("a site whose mirror has a private CA", () => {
       certificates[host] = authority.certificate;
       await rack.fabric.serve({ names: [host], authority }, (request, response) => {
         requests.push(host + request.url);
+        const isKnown = host === first || request.headers.authorization === `Basic ${btoa(signIn)}`;
         if (request.url === "/cni.tgz") createReadStream(plugins.file).pipe(response);
-        else registry(request, response);
+        else if (isKnown) registry(request, response);
+        else response.writeHead(401, { "WWW-Authenticate": 'Basic realm="mirror"' }).end();
       });
     }
     const ctl = await rack.add("ctl");
@@ -68,9 +72,10 @@ describe("a site whose mirror has a private CA", () => {
     assert.ok(requests.includes(`${first}/cni.tgz`));
   });
 
-  it("moves to another mirror and CA in one `up`, and a new worker comes up from that", async () => {
+  it("moves to another mirror, CA and password in one `up`, and a new worker comes up from that", async () => {
     await use(second);
     cluster.args.snippets = [];
+    cluster.args.registryCredentials = { [second]: account };
     cluster.args.trustedCertificates = [certificates[second]];
     cluster.args.workerPools = { general: { machines: { work: await cluster.rack.add("work") } } };
     await cluster.up();
