@@ -30,7 +30,7 @@ describe("a site whose mirror has a private CA", () => {
   const clients = (host: string) => [
     ["curl", "--silent", "--show-error", "--fail", "--user", signIn, `https://${host}/v2/`],
     ["docker", "pull", `${host}/${images.etcd}`],
-    ["crictl", "pull", `${host}/${images.scheduler}`],
+    ["env", `CRICTL_AUTH=${btoa(signIn)}`, "crictl", "pull", `${host}/${images.scheduler}`],
   ];
 
   before("start two mirrors, each with a CA of its own", async () => {
