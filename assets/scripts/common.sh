@@ -85,8 +85,6 @@ kubectl() {
     "$KUBECTL_IMAGE" --kubeconfig "$@"
 }
 
-as_admin() { kubectl /etc/kubernetes/auth/bootkube.conf "$@"; }
-
 # has_sha256 FILE DIGEST
 has_sha256() { [[ $(sha256sum <"$1") == "$2  -" ]]; }
 
