@@ -64,7 +64,7 @@ describe("certificates, from the real engine and tls provider", () => {
     const { ca, admin } = first.made;
     const files = { "ca.crt": ca.certificate, "admin.conf": `client-certificate-data: ${btoa(admin.certificate)}` };
     const exec = async ([command, file], options?) =>
-      command === "find" ? Object.keys(files).join("\n") : (files[file] = options?.input ?? files[file]);
+      command === "sh" ? Object.keys(files).join("\n") : (files[file] = options?.input ?? files[file]);
     await aged.install({ exec });
     const twin = new X509Certificate(atob(files["admin.conf"].split(" ")[1]));
     assert.equal(files["ca.crt"], ca.certificate);
