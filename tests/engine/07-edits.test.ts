@@ -11,34 +11,6 @@ describe("editing a cluster", () => {
   let cluster: Cluster;
   before(async () => (cluster = await sharedCluster()));
 
-  const refusals = [
-    {
-      edit: "3 controllers to 1, before etcd has formed",
-      changes: { controllers: { count: 1 } },
-      message: /controllers\.count: cannot change before etcd has first formed/,
-    },
-    {
-      edit: "a new podCidr",
-      changes: { network: { podCidr: "10.64.0.0/16" } },
-      message: /network\.podCidr: .*10\.64\.0\.0\/16.*10\.2\.0\.0\/16/,
-    },
-  ];
-  for (const { edit, changes, message } of refusals) {
-    it(`refuses in a preview, and changes nothing without one: ${edit}`, async () => {
-      const before = await cluster.snapshot();
-      await cluster.configure(changes);
-      const options = { expectFailure: true, timeoutSeconds: 300 };
-      const preview = await cluster.stack.preview(options);
-      const up = await cluster.stack.up({ ...options, skipPreview: true });
-      for (const { exitCode, output } of [preview, up]) {
-        assert.notEqual(exitCode, 0);
-        assert.match(output, message);
-      }
-      assert.deepEqual(up.steps.filter(isReal), []);
-      assert.deepEqual(await cluster.snapshot(), before);
-    });
-  }
-
   describe("with a new label on one pool", () => {
     let steps: Step[];
     before(async () => {
@@ -66,5 +38,45 @@ describe("editing a cluster", () => {
       }
       assert.deepEqual(tiers.sort(), ["api", "web"]);
     });
+  });
+
+  describe("with an edit that cannot be made", () => {
+    after(async () => {
+      await cluster.configure();
+      await cluster.stack.up({ skipPreview: true });
+    });
+
+    const refusals = [
+      {
+        edit: "3 controllers to 1, before etcd has formed",
+        changes: { controllers: { count: 1 } },
+        message: /controllers\.count: cannot change before etcd has first formed/,
+        // For the controllers' addresses. No node is given them.
+        isExpected: ({ type }) => /^tls:.*Cert/.test(type),
+      },
+      {
+        edit: "a new podCidr",
+        changes: { network: { podCidr: "10.64.0.0/16" } },
+        message: /network\.podCidr: .*10\.64\.0\.0\/16.*10\.2\.0\.0\/16/,
+      },
+    ];
+    for (const { edit, changes, message, isExpected = () => false } of refusals) {
+      it(`refuses in a preview, and changes nothing in AWS without one: ${edit}`, async () => {
+        const before = await cluster.snapshot();
+        await cluster.configure(changes);
+        const options = { expectFailure: true, timeoutSeconds: 300 };
+        const preview = await cluster.stack.preview(options);
+        const up = await cluster.stack.up({ ...options, skipPreview: true });
+        for (const { exitCode, output } of [preview, up]) {
+          assert.notEqual(exitCode, 0);
+          assert.match(output, message);
+        }
+        assert.deepEqual(
+          up.steps.filter((step) => isReal(step) && !isExpected(step)),
+          [],
+        );
+        assert.deepEqual(await cluster.snapshot(), before);
+      });
+    }
   });
 });

@@ -46,14 +46,18 @@ export function buildAws(
 
   const slots = aws.availabilityZones?.length ?? DEFAULT_ZONE_COUNT;
   // A record without `natZones` is of a cluster with a gateway for each slot. It keeps them, and so its addresses.
-  const natZones = cluster.recorded.apply((recorded) => Number(recorded.natZones ?? slots));
+  const natGateways = cluster.recorded.apply((recorded) => {
+    // Routes change before a resize can be refused, so going to one controller takes no gateway from a larger cluster.
+    const isSingle = aws.singleNatGateway ?? (names.length === 1 && recorded["controllers.count"] === "1");
+    return isSingle ? 1 : Number(recorded.natZones ?? slots);
+  });
   const ownVpc = {
     clusterId,
     tags,
     cidr: aws.vpcCidr ?? AWS_DEFAULTS.vpcCidr,
     zones: cluster.recorded.apply(zonesIn),
     slots,
-    natGateways: (aws.singleNatGateway ?? names.length === 1) ? pulumi.output(1) : natZones,
+    natGateways,
     onDelete: aws.loadBalancers ? GIVE_UP_SOON : {},
   };
   const network = new Network(

@@ -43,6 +43,7 @@ const preflight: Platform<AwsRoster, AwsSpec, AwsOutputs>["preflight"] = (roster
       "controllers.etcdVolumeSize": String(roster.controllers.etcdVolumeSize ?? AWS_DEFAULTS.etcdVolumeSize),
     },
     chosen: {
+      "controllers.count": String(count),
       zones: newZones.apply((zones) => (givenVpc ? "" : zones.join(","))),
       natZones: newZones.apply((zones) => String(zones.length)),
     },

@@ -6,7 +6,7 @@ export interface AwsArgs {
   vpcCidr?: string;
   /** Two to five zones for that VPC. Fixed at creation. Default: the first three that offer the instance types. */
   availabilityZones?: string[];
-  /** One NAT gateway for all zones, which costs less and fails with its zone. Default: true with one controller. */
+  /** One NAT gateway for all zones, which costs less and fails with its zone. Default: true with one controller, unless the cluster began with more. */
   singleNatGateway?: boolean;
   /** A VPC of yours, in place of a new one. Needs `privateSubnetIds`. Fixed at creation. Default: none. */
   vpcId?: pulumi.Input<string>;
