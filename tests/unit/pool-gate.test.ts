@@ -65,6 +65,11 @@ describe("the gate of a pool", () => {
       0,
       failure("0 of 2 workers ready", 'a is at the stage "units": a.service has failed'),
     ],
+    "the failed unit of a worker whose Node is Ready": [
+      { ...up("a", "b"), reports: { a: heartbeat({ stage: "units", error: "a.service has failed", isStuck: true }) } },
+      0,
+      failure("1 of 2 workers ready", 'a is at the stage "units": a.service has failed'),
+    ],
     "which worker, at which stage and why": [
       { current: ["a", "b"], reports: { a: heartbeat({ stage: "kubelet", error: "bad flag" }) } },
       20,

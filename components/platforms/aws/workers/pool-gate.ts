@@ -24,12 +24,16 @@ export interface PoolView {
   outdated: string[];
   /** The newest heartbeat of any controller. */
   controller?: Heartbeat;
-  /** What the workers that are not Ready say of themselves. */
+  /** What the workers that are not yet known to be ready say of themselves. */
   reports: Record<string, Heartbeat>;
 }
 
 const ENDED_BADLY = ["Failed", "Cancelled", "RollbackFailed", "RollbackSuccessful"];
 const MOST_NAMED = 5;
+
+/** A Node may be Ready before its worker has come to the units of its snippets. */
+const isReady = ({ controller, reports }: PoolView, id: string): boolean =>
+  Boolean(controller?.readyNodes.includes(id)) && (reports[id]?.stage ?? "ready") === "ready";
 
 export function poolViewer(
   pool: WantedPool,
@@ -45,6 +49,7 @@ export function poolViewer(
     }));
     return (await aws.ec2.getInstances({ filters, instanceStateNames: ["pending", "running"] }, { parent })).ids ?? [];
   };
+  let ready = new Set<string>();
   return async () => {
     const all = await instances({});
     const current = await instances({ "aws:ec2launchtemplate:version": String(version) });
@@ -52,10 +57,15 @@ export function poolViewer(
       .filter(({ readyNodes }) => readyNodes.length > 0)
       .sort((a, b) => Date.parse(a.time) - Date.parse(b.time))
       .at(-1);
-    const waiting = current.filter((id) => !controller?.readyNodes.includes(id)).slice(0, MOST_NAMED);
-    const reports =
-      waiting.length === 0 ? {} : await reader.reports(workerReportPrefix(pool.name), (id) => waiting.includes(id));
-    return { current, outdated: all.filter((id) => !current.includes(id)), controller, reports };
+    const nodes = new Set(controller?.readyNodes);
+    const asked = new Set([
+      ...current.filter((id) => !nodes.has(id)).slice(0, MOST_NAMED),
+      ...current.filter((id) => nodes.has(id) && !ready.has(id)),
+    ]);
+    const reports = asked.size === 0 ? {} : await reader.reports(workerReportPrefix(pool.name), (id) => asked.has(id));
+    const view = { current, outdated: all.filter((id) => !current.includes(id)), controller, reports };
+    ready = new Set(current.filter((id) => isReady(view, id)));
+    return view;
   };
 }
 
@@ -67,11 +77,10 @@ function describeWorker(id: string, report: Heartbeat | undefined): string {
     : `${id} ${describeStage(report)}`;
 }
 
-export function isPoolDone({ minSize, maxSize }: WantedPool, { current, outdated, controller }: PoolView): boolean {
+export function isPoolDone({ minSize, maxSize }: WantedPool, view: PoolView): boolean {
+  const { current, outdated } = view;
   return (
-    outdated.length === 0 &&
-    current.length <= maxSize &&
-    current.filter((id) => controller?.readyNodes.includes(id)).length >= minSize
+    outdated.length === 0 && current.length <= maxSize && current.filter((id) => isReady(view, id)).length >= minSize
   );
 }
 
@@ -83,7 +92,7 @@ export async function waitForPool(pool: WantedPool, look: () => Promise<PoolView
   for (;;) {
     const view = await persistently(look, clock);
     const { current, outdated, controller, reports } = view;
-    const waiting = current.filter((id) => !controller?.readyNodes.includes(id));
+    const waiting = current.filter((id) => !isReady(view, id));
     const ready = current.length - waiting.length;
     // One that is draining still runs.
     const surplus = Math.max(0, current.length - pool.maxSize);
