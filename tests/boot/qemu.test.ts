@@ -145,6 +145,8 @@ describe("one controller in QEMU, with the shipped volume units and kubelet sett
       // The control plane would only take CPU from here on.
       await machine.exec(["systemctl", "stop", "kubelet.service", "bootkube.service", "node-labels.service"]);
       await shell("echo 1 >/sys/fs/cgroup/kubepods.slice/cgroup.kill");
+      // A backup that ended after the unmount would leave its note in the empty folder.
+      await machine.exec(["systemctl", "stop", "etcd-backup.timer", "etcd-backup.service"]);
       await etcdctl("put", "probe", "written before the volume was detached");
       await machine.exec(["systemctl", "stop", "etcd.service", "var-lib-etcd.mount", "etcd-disk.service"]);
       await machine.qemu.detachDisk(controller.volumeSerial);
