@@ -6,5 +6,10 @@ describe("the self-hosted kubelet on an AWS worker", () => {
   const cluster = new TestCluster("self-hosted-kubelet", args);
   before("pulumi up", () => cluster.up());
 
-  handsOverAndBack(cluster, () => cluster.workers[0]);
+  describe("beside one controller", () =>
+    handsOverAndBack(
+      cluster,
+      () => cluster.workers[0],
+      () => cluster.controller(0),
+    ));
 });

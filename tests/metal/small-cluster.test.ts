@@ -50,7 +50,12 @@ describe("one controller and one worker on bare metal, booted from an S3-compati
     });
   });
 
-  describe("the self-hosted kubelet", () => handsOverAndBack(cluster, () => cluster.machine("work")));
+  describe("the self-hosted kubelet", () =>
+    handsOverAndBack(
+      cluster,
+      () => cluster.machine("work"),
+      () => cluster.machine("ctl"),
+    ));
 
   describe("an edit", () => {
     const appliedPlan = () => cluster.machine("work").exec(["cat", "/etc/lokomotive/applied.json"]);

@@ -23,8 +23,12 @@ export function waitForKubelet(worker: Machine, kind: "host" | "self-hosted"): P
 }
 
 /** For a cluster, on any platform, that was made with `selfHostedKubelet`. The worker's name is its Node's. */
-export function handsOverAndBack(cluster, findWorker: () => Machine): void {
+export function handsOverAndBack(cluster, findWorker: () => Machine, findController: () => Machine): void {
   let worker: Machine, manifest, firstContainer, podAddress: string, hostFlags: string[];
+
+  // It would put the DaemonSet back within seconds.
+  before(() => findController().exec(["systemctl", "stop", "add-on-repair.timer", "add-on-repair.service"]));
+  after(() => findController().exec(["systemctl", "start", "add-on-repair.timer"]));
 
   const containerOfPod = async () => {
     const { containerID, restartCount, state } = (await cluster.get("pod", "steady")).status.containerStatuses[0];
