@@ -14,8 +14,11 @@ module.exports = ({ workerPools }) => {
     const { certRequestPem } = new CertRequest(name, { privateKeyPem }, opts);
     let stdin = new LocallySignedCert(name, { certRequestPem, ...terms }, opts).certPem;
     for (const step of ["host-key", "node", "worker", "finish"]) {
-      stdin = new remote.Command(`${name}/${step}`, { connection: { host: address }, create: "true", stdin }, opts)
-        .stdout;
+      stdin = new remote.Command(
+        `${name}/${step}`,
+        { connection: { host: address }, create: "true", addPreviousOutputInEnv: false, stdin },
+        opts,
+      ).stdout;
     }
   }
 };
