@@ -104,11 +104,13 @@ describe("the installed package, on the real engine", () => {
     });
   });
 
-  it("runs `pulumi up` of the README's program from a git URL, on Node 24", async () => {
-    const earlier = (await listNodes(aws)).length;
-    const { stack, env } = await newStack(await fromGit(), "commonjs");
-    await stack.up({ skipPreview: true, env });
-    assert.equal((await listNodes(aws)).length - earlier, 5);
-    assert.match((await stack.outputs<Record<string, string>>()).kubeconfig, /^kind: Config$/m);
+  describe("from a git URL, on Node 24", () => {
+    it("runs `pulumi up` of the README's program", async () => {
+      const earlier = (await listNodes(aws)).length;
+      const { stack, env } = await newStack(await fromGit(), "commonjs");
+      await stack.up({ skipPreview: true, env });
+      assert.equal((await listNodes(aws)).length - earlier, 5);
+      assert.match((await stack.outputs<Record<string, string>>()).kubeconfig, /^kind: Config$/m);
+    });
   });
 });
