@@ -40,6 +40,8 @@ function typeErrors(blocks: CodeBlock[]): string[] {
     },
   };
   const host = ts.createCompilerHost(options);
+  // Most of the providers' declarations is comments.
+  host.jsDocParsingMode = ts.JSDocParsingMode.ParseForTypeErrors;
   host.readFile = (file) => sources.get(file) ?? ts.sys.readFile(file);
   const program = ts.createProgram([...sources.keys()], options, host);
   return [...sources.keys()].flatMap((file, index) => {

@@ -18,6 +18,7 @@ import { render } from "../../cli/render";
 import { bareMetal, machine } from "./metal/support";
 
 const ROOT = path.join(__dirname, "../..");
+const COMMAND = path.join(ROOT, "dist/cli/main.js");
 const EXAMPLE = path.join(ROOT, "examples/cluster.yaml");
 const LEAST = 'name: small\nkubernetesVersion: "1.36.2"\n';
 
@@ -28,8 +29,7 @@ describe("pulumi-lokomotive render", () => {
 
   const at = (name) => path.join(folder, name);
   const list = (name) => readdirSync(at(name)).sort();
-  const command = (...args) =>
-    spawnSync(process.execPath, ["--import", "tsx", "cli/main.ts", ...args], { cwd: ROOT, encoding: "utf8" });
+  const command = (...args) => spawnSync(process.execPath, [COMMAND, ...args], { cwd: ROOT, encoding: "utf8" });
   const write = (name, content) => {
     mkdirSync(path.dirname(at(name)), { recursive: true });
     writeFileSync(at(name), content);
@@ -75,7 +75,7 @@ describe("pulumi-lokomotive render", () => {
         ...bareMetal({ workerPools: { a: { machines: Object.fromEntries(machines) } } }),
       }),
     );
-    const child = spawn(process.execPath, ["--import", "tsx", "cli/main.ts", "render", file, "--out", at("cut")], {
+    const child = spawn(process.execPath, [COMMAND, "render", file, "--out", at("cut")], {
       cwd: ROOT,
       stdio: "ignore",
     });

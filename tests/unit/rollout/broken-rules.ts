@@ -6,6 +6,12 @@ import ts from "typescript";
 
 const ROLLOUT = path.join(__dirname, "../../../components/rollout");
 
+const compiled = {};
+const compile = (text: string) =>
+  (compiled[text] ??= ts.transpileModule(text, {
+    compilerOptions: { module: "commonjs", target: "es2022" },
+  }).outputText);
+
 /** The rollout, with one piece of one file's text replaced. */
 export function brokenRules(file: string, right: string, wrong: string) {
   const loaded = {};
@@ -14,11 +20,10 @@ export function brokenRules(file: string, right: string, wrong: string) {
     let text = readFileSync(filename, "utf8");
     if (name === file) assert.equal(text.split(right).length, 2, `${file}.ts must hold this once: ${right}`);
     if (name === file) text = text.replace(right, wrong);
-    const { outputText } = ts.transpileModule(text, { compilerOptions: { module: "commonjs", target: "es2022" } });
     const require = (id: string) =>
       id.startsWith("./") ? (loaded[id] ??= load(id.slice(2))) : createRequire(filename)(id);
     const exports = {};
-    new Function("exports", "require", outputText)(exports, require);
+    new Function("exports", "require", compile(text))(exports, require);
     return exports;
   };
   return { ...load("run"), ...load("decide") };

@@ -20,6 +20,9 @@ export const newCluster = (args, name = "prod", opts?) =>
 /** Only random values and keys need to be remembered: the imagined cloud gives the same ids each time. */
 const REMEMBERED = /^(tls|random):/;
 
+/** An RSA key costs as much as the rest of a cluster, so all stacks get the same one for the same name. */
+const rsaKeys = new Map();
+
 export class Update {
   readonly resources = [];
   readonly calls = [];
@@ -126,8 +129,9 @@ export class MockStack {
         if (empty) return { id: undefined, state: {} };
         const response = respond?.(resource);
         if (response) return response;
-        const made = this.remembered.get(key) ?? cloud.newResource({ ...args, inputs });
+        const made = this.remembered.get(key) ?? rsaKeys.get(key) ?? cloud.newResource({ ...args, inputs });
         if (REMEMBERED.test(args.type)) this.remembered.set(key, made);
+        if (inputs.algorithm === "RSA") rsaKeys.set(key, made);
         const result = await made;
         resource.outputs = { ...unwrapSecrets(result.state), id: result.id };
         return result;
