@@ -7,6 +7,8 @@ interface Member {
   machine?: Machine;
   /** The last order given. A test may switch the machine itself, and is not overruled. */
   order: "none" | "start" | "stop" | "terminate";
+  /** The instance's stops at the last look. */
+  stops: number;
 }
 
 export interface FleetOptions {
@@ -43,7 +45,7 @@ export class Fleet {
     for (const instance of state.instances) {
       const member = this.members.get(instance.id);
       if (member) member.instance = instance;
-      else this.members.set(instance.id, { instance, order: "none" });
+      else this.members.set(instance.id, { instance, order: "none", stops: instance.stops });
     }
   }
 
@@ -53,10 +55,10 @@ export class Fleet {
       const { instance } = member;
       const exists = state.instances.includes(instance);
       const order = !exists ? "terminate" : instance.isRunning ? "start" : "stop";
-      if (order === member.order || (order === "start" && this.holdStart(instance))) continue;
-      member.order = order;
-      const before = this.work.get(instance.address) ?? Promise.resolve();
-      this.work.set(instance.address, before.then(() => this[order](member)).catch(this.options.onError));
+      // A stop and a start may both fall between two looks.
+      if (instance.stops > member.stops) this.give(member, "stop");
+      member.stops = instance.stops;
+      if (order !== "start" || !this.holdStart(instance)) this.give(member, order);
     }
     for (const { id, instanceId } of state.volumes) this.placeVolume(id, instanceId);
   }
@@ -67,6 +69,14 @@ export class Fleet {
     await cut();
     await Promise.all(this.work.values());
     await cut();
+  }
+
+  private give(member: Member, order: "start" | "stop" | "terminate"): void {
+    if (order === member.order) return;
+    member.order = order;
+    const { address } = member.instance;
+    const before = this.work.get(address) ?? Promise.resolve();
+    this.work.set(address, before.then(() => this[order](member)).catch(this.options.onError));
   }
 
   private async start(member: Member): Promise<void> {

@@ -14,6 +14,8 @@ export interface Instance {
   type: string;
   zone: string;
   isRunning: boolean;
+  /** How often it has been stopped. */
+  stops: number;
   tags: Record<string, string>;
   /** Its private address, with its subnet's prefix length. */
   address: string;

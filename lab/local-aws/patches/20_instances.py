@@ -7,6 +7,7 @@ from moto.ec2.responses import instances as instance_responses
 
 moto_create_interface = NetworkInterface.__init__
 moto_launch = Instance.__init__
+moto_stop = Instance.stop
 moto_terminate = Instance.terminate
 moto_parse_user_data = instance_responses.parse_user_data
 
@@ -29,6 +30,12 @@ def launch(self, *args, **kwargs):
     self.security_groups = self.security_groups or list(primary.group_set)
 
 
+def stop(self):
+    """A stop takes no time here, so it is counted: the instance may run again before anything has looked."""
+    self.stops += 1
+    return moto_stop(self)
+
+
 def terminate(self):
     """An interface that outlives its instance becomes available again."""
     previous_state = moto_terminate(self)
@@ -46,5 +53,7 @@ def parse_user_data(value):
 
 NetworkInterface.__init__ = create_interface
 Instance.__init__ = launch
+Instance.stops = 0
+Instance.stop = stop
 Instance.terminate = terminate
 instance_responses.parse_user_data = parse_user_data

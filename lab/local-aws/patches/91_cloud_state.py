@@ -46,6 +46,7 @@ def describe_instance(ec2, instance, lifecycle_state) -> dict:
         "type": instance.instance_type,
         "zone": interface.subnet.availability_zone,
         "isRunning": instance.state == "running",
+        "stops": instance.stops,
         "tags": {tag["key"]: str(tag["value"]) for tag in instance.get_tags()},
         "address": f"{interface.private_ip_address}/{interface.subnet.cidr.prefixlen}",
         "internetAddress": internet_address(ec2, interface),
