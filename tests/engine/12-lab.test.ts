@@ -36,6 +36,20 @@ describe("the lab's engine", () => {
     }
   });
 
+  it("deletes one version at a time from a bucket whose versioning is suspended, delete markers too", async () => {
+    const [Bucket, Key] = ["suspended", "key"];
+    const setVersioning = (Status) => aws.s3.putBucketVersioning({ Bucket, VersioningConfiguration: { Status } });
+    await aws.s3.createBucket({ Bucket });
+    await setVersioning("Enabled");
+    const object = await aws.s3.putObject({ Bucket, Key, Body: "text" });
+    const marker = await aws.s3.deleteObject({ Bucket, Key });
+    await setVersioning("Suspended");
+    await aws.s3.deleteObjects({ Bucket, Delete: { Objects: [{ Key, VersionId: marker.VersionId }] } });
+    assert.equal(await (await aws.s3.getObject({ Bucket, Key })).Body.transformToString(), "text");
+    await aws.s3.deleteObject({ Bucket, Key, VersionId: object.VersionId });
+    await aws.s3.deleteBucket({ Bucket });
+  });
+
   it("stays on local AWS and in its namespace, whatever the user's settings and the program say", async () => {
     await stack.up({ skipPreview: true });
     const { environment, networkNamespace } = await stack.outputs<Record<string, string>>();
