@@ -78,8 +78,7 @@ describe("a single controller", () => {
     cluster.args.controllers.kubelet = { config: { maxPods: 77 } };
     const { output } = await cluster.up({ skipPreview: false });
 
-    const disruptions = effectsOn("controller-0", output).filter((effect) => !/add-ons|other units/.test(effect));
-    assert.deepEqual(disruptions, ["restarts kubelet"]);
+    assert.deepEqual(effectsOn("controller-0", output), ["applies add-ons", "restarts kubelet", "writes files"]);
     const configz = await cluster.kubectl(["get", "--raw", `/api/v1/nodes/${controller.name}/proxy/configz`]);
     const { maxPods, podPidsLimit } = JSON.parse(configz).kubeletconfig;
     assert.deepEqual([maxPods, podPidsLimit], [77, 4321]);
