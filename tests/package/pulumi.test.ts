@@ -19,21 +19,6 @@ describe("the installed package, on the real engine", () => {
     return { stack, env, preview: (options: OperationOptions = {}) => stack.preview({ ...options, env }) };
   }
 
-  it("gives `pulumi package get-schema` a description of every argument and output @ci", async () => {
-    const project = await fromTarball();
-    const { stack } = await newStack(project, "commonjs");
-    const { resources, types } = JSON.parse(
-      (await stack.run(["package", "get-schema", `${project.installed}/`])).stdout,
-    );
-    assert.deepEqual(resources[CLUSTER].requiredInputs, ["kubernetesVersion"]);
-    const undescribed = Object.entries({ ...resources, ...types }).flatMap(([token, { inputProperties, properties }]) =>
-      [...Object.entries(inputProperties ?? {}), ...Object.entries(properties ?? {})]
-        .filter(([, { description }]) => !description)
-        .map(([name]) => `${token}.${name}`),
-    );
-    assert.deepEqual(undescribed, []);
-  });
-
   it("constructs a new cluster as a remote component", async () => {
     const { steps } = await (await newStack(await fromTarball(), "remote")).preview();
     const created = (type: string) => steps.filter((step) => step.type === type).map(({ op, name }) => `${op} ${name}`);

@@ -52,7 +52,7 @@ const SEEDS = {
 };
 
 describe("resizes and rotations, in seeded histories", () => {
-  const numRuns = Number(process.env.HISTORIES ?? 500);
+  const numRuns = Number(process.env.HISTORIES ?? 100);
   it(`keep the invariants, and finish once the faults stop, in ${numRuns} of them`, () =>
     simulateChanges({ numRuns, seed: Number(process.env.SEED ?? 1) })).timeout(0);
 

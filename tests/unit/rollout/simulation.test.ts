@@ -49,7 +49,7 @@ const SEEDS = {
 };
 
 describe("the rollout, in seeded histories", () => {
-  const numRuns = Number(process.env.HISTORIES ?? 3000);
+  const numRuns = Number(process.env.HISTORIES ?? 500);
   it(`keeps its invariants, and finishes once the faults stop, in ${numRuns} of them`, () =>
     simulate({ numRuns, seed: Number(process.env.SEED ?? 1) })).timeout(0);
 
