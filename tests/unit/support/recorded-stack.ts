@@ -7,6 +7,9 @@ import { runMocked } from "../../../cli/mock-run";
 import { LokomotiveCluster } from "../../../components";
 import { isPermit, kindOf, LASTING, mustLast } from "./lasting";
 
+/** In the state, but from the provider's check and not from the program. */
+const ADDED_INPUTS = ["tagsAll"];
+
 /** Without the wrappers of secrets, be they an export's or the SDK's. */
 function revealed(value) {
   const reveal = (_, part) => (pulumi.runtime.isRpcSecret(part) ? (part.value ?? JSON.parse(part.plaintext)) : part);
@@ -64,8 +67,9 @@ export async function lossesOf(recorded, changedArgs = {}): Promise<string[]> {
 
       const kind = kindOf(args.type);
       const inputs = revealed(args.inputs);
+      const ignored = [...ADDED_INPUTS, ...(opts.ignoreChanges ?? [])];
       const changed = Object.keys({ ...old.inputs, ...inputs }).filter(
-        (input) => !opts.ignoreChanges?.includes(input) && !isDeepStrictEqual(inputs[input], old.inputs[input]),
+        (input) => !ignored.includes(input) && !isDeepStrictEqual(inputs[input], old.inputs[input]),
       );
       const replacing = mustLast(old) ? replacingChanges(old, inputs, changed, opts) : [];
       if (replacing.length > 0) losses.push(`replace ${kind} ${args.name}: ${replacing.join(", ")}`);
